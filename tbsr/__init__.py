@@ -1,0 +1,1 @@
+"""A template-based speech recogniser."""

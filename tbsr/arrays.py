@@ -1,0 +1,60 @@
+"""What the numerical code shares: the kernel decorator, ragged arrays and their storage."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Record = TypeVar("Record", bound=NamedTuple)
+
+#: The cost of the impossible. It is finite, since kernels are compiled to assume that, and
+#: float32 can still add many of them.
+HUGE = np.float32(1e30)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a serial function that releases the GIL and is cached on disk."""
+    compiler = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+    return cast(Function, compiler(function))
+
+
+def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
+    """Where runs of these lengths start when laid end to end, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges ``start : start + length``, laid end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def group_by(labels: Ints, count: int) -> tuple[Ints, Ints]:
+    """Sort by label: ``order[offsets[k] : offsets[k + 1]]`` are the rising positions of label k."""
+    order = np.argsort(labels.astype(np.min_scalar_type(count)), kind="stable")
+    return order, offsets_of(np.bincount(labels, minlength=count))
+
+
+def save(folder: Path, record: NamedTuple) -> None:
+    """Write a tuple of arrays as a folder of ``.npy`` files, one a field."""
+    folder.mkdir(parents=True)
+    for name, array in zip(record._fields, record, strict=True):
+        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+
+def load(folder: Path, kind: type[Record]) -> Record:
+    """Memory-map what `save` wrote.
+
+    Copy-on-write maps look writable to numba, so one compilation serves loaded and fresh arrays.
+    """
+    return kind._make(
+        np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c")) for name in kind._fields
+    )
