@@ -1,0 +1,1 @@
+"""Recordings and their transcripts: Kaldi data folders, audio files and the known corpora."""
