@@ -1,0 +1,140 @@
+"""Pronunciation lexicons, as CMUdict, Sphinx, Kaldi and MFA write them."""
+
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import dropwhile, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from tbsr.errors import FileError
+from tbsr.text import fold, read_lines
+
+#: The phone of a pause.
+SILENCE = 0
+#: The phone of a noise, and of a word that the lexicon lacks.
+UNKNOWN = 1
+RESERVED_PHONES = ("SIL", "SPN")
+MAX_PHONES = 250
+
+_COMMENT = re.compile(r"^(;;|#+(\s|$)|##).*|\s#.*")
+_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_SILENCE = re.compile(r"sil|<sil>", re.IGNORECASE)
+_NOISE = re.compile(r"spn|nsn|\+\w+\+", re.IGNORECASE)
+_MARKED_VOWEL = re.compile(r"(A[AEHOWXY]|AXR|E[HRY]|I[HXY]|O[WY]|U[HWX])(\d)", re.IGNORECASE)
+
+
+class Pronunciation(NamedTuple):
+    """One way to say a word. `cost` is -ln of its probability relative to the likeliest way."""
+
+    phones: tuple[int, ...]
+    cost: float
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """The phones' names by id, and each word's pronunciations under its own spelling (NFC)."""
+
+    phones: tuple[str, ...]
+    entries: dict[str, tuple[Pronunciation, ...]]
+
+    def find(self, word: str) -> str | None:
+        """The lexicon's spelling of a word: the same if it has that, else one in another case."""
+        word = unicodedata.normalize("NFC", word)
+        return word if word in self.entries else self._spellings.get(fold(word))
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {fold(word): word for word in sorted(self.entries, reverse=True)}
+
+
+class _Entry(NamedTuple):
+    line: int
+    word: str
+    probability: float
+    symbols: list[str]
+
+
+def read_lexicon(path: Path) -> Lexicon:
+    """Read lines of ``WORD [PROBABILITY...] PHONE...``. Their order does not matter."""
+    entries = list(_read_entries(path))
+    names = _phone_names({symbol for entry in entries for symbol in entry.symbols})
+    phones = (*RESERVED_PHONES, *sorted(set(names.values()) - set(RESERVED_PHONES)))
+    if len(phones) - len(RESERVED_PHONES) > MAX_PHONES:
+        raise _too_many_phones(path, entries, len(phones) - len(RESERVED_PHONES))
+    ids = {symbol: phones.index(name) for symbol, name in names.items()}
+
+    words: dict[str, dict[tuple[int, ...], float]] = defaultdict(dict)
+    for _, word, probability, symbols in entries:
+        variant = tuple(ids[symbol] for symbol in symbols)
+        words[word][variant] = max(probability, words[word].get(variant, 0.0))
+    return Lexicon(phones, {word: _pronunciations(words[word]) for word in sorted(words)})
+
+
+def _read_entries(path: Path) -> Iterator[_Entry]:
+    rows = {
+        line: fields
+        for line, text in read_lines(path)
+        if (fields := unicodedata.normalize("NFC", _COMMENT.sub("", text)).split())
+    }
+    if not rows:
+        raise FileError(path, None, "the lexicon is empty; write a line of WORD PHONE... a word")
+    numerals = _numeral_phones([fields for _, *fields in rows.values()])
+    for line, (word, *fields) in rows.items():
+        numbers = list(takewhile(lambda f: f not in numerals and _NUMBER.fullmatch(f), fields))
+        if len(numbers) == len(fields):
+            raise FileError(path, line, f"{word} has no phones; write WORD PHONE PHONE...")
+        probability = float(numbers[0].replace(",", ".")) if numbers else 1.0
+        if not 0 < probability < math.inf:
+            message = f"{word} has probability {numbers[0]}; give one above 0, not a logarithm"
+            raise FileError(path, line, message)
+        yield _Entry(line, _VARIANT.sub("", word), probability, fields[len(numbers) :])
+
+
+def _numeral_phones(rows: list[list[str]]) -> set[str]:
+    """The digits that are phones, as in SAMPA: somewhere they follow another phone.
+
+    If every row starts with a number, those are probabilities, whatever comes later.
+    """
+    if all(fields and _NUMBER.fullmatch(fields[0]) for fields in rows):
+        return set()
+    return {f for fields in rows for f in dropwhile(_NUMBER.fullmatch, fields) if f.isdigit()}
+
+
+def _phone_names(symbols: Iterable[str]) -> dict[str, str]:
+    """The phone that each symbol stands for.
+
+    ARPAbet's stress marks go up to 2. A higher digit on such a vowel (pinyin's ``ao3``) shows
+    that the digits are tones, and those are kept.
+    """
+    names = {symbol: symbol for symbol in symbols}
+    vowels = [match for symbol in names if (match := _MARKED_VOWEL.fullmatch(symbol))]
+    if all(int(vowel[2]) <= 2 for vowel in vowels):
+        names |= {vowel[0]: vowel[1] for vowel in vowels}
+    names |= dict.fromkeys(filter(_SILENCE.fullmatch, names), RESERVED_PHONES[SILENCE])
+    return names | dict.fromkeys(filter(_NOISE.fullmatch, names), RESERVED_PHONES[UNKNOWN])
+
+
+def _pronunciations(probabilities: dict[tuple[int, ...], float]) -> tuple[Pronunciation, ...]:
+    best = max(probabilities.values())
+    return tuple(
+        Pronunciation(phones, math.log(best / probability))
+        for phones, probability in sorted(probabilities.items())
+    )
+
+
+def _too_many_phones(path: Path, entries: list[_Entry], count: int) -> FileError:
+    """Point at the rarest symbol, which is the likeliest to be a mistake."""
+    uses = Counter(symbol for entry in entries for symbol in entry.symbols)
+    rarest = min(uses, key=uses.__getitem__)
+    return FileError(
+        path,
+        next(entry.line for entry in entries if rarest in entry.symbols),
+        f"the lexicon has {count} phones, such as {rarest} here, and the limit is {MAX_PHONES};"
+        " put spaces between a word's phones, or merge rare phones",
+    )
