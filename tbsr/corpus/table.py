@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,26 +37,26 @@ class Row:
 
 def read_table(path: Path) -> dict[str, Row]:
     """A Kaldi table's rows by key, in the file's order. A key alone has an empty value."""
-    return _index(_parse_row(path, number, line) for number, line in read_lines(path))
+    table: dict[str, Row] = {}
+    for number, line in read_lines(path):
+        row = _parse_row(path, number, line)
+        if (first := table.setdefault(row.key, row)) is not row:
+            raise row.error(f"{row.key} is also on line {first.line}; remove or rename one of them")
+    return table
 
 
 def read_trn(path: Path) -> dict[str, Row]:
-    """The rows of a NIST transcript, whose lines are ``words (id)``, by id in lower case."""
-    return _index(_parse_trn(path, number, line) for number, line in read_lines(path))
+    """The rows of a NIST transcript, whose lines are ``words (id)``, by id in lower case.
+
+    The last line for an id counts, as in Kaldi: the file may be on a disc that nobody can mend.
+    """
+    rows = (_parse_trn(path, number, line) for number, line in read_lines(path))
+    return {row.key: row for row in rows}
 
 
 def format_table(values: Mapping[str, str]) -> bytes:
     """The file that holds these values, sorted as Kaldi wants."""
     return "".join(f"{key} {values[key]}".rstrip() + "\n" for key in sorted(values)).encode()
-
-
-def _index(rows: Iterable[Row]) -> dict[str, Row]:
-    """The rows by key, none of which may come twice."""
-    table: dict[str, Row] = {}
-    for row in rows:
-        if (first := table.setdefault(row.key, row)) is not row:
-            raise row.error(f"{row.key} is also on line {first.line}; remove or rename one of them")
-    return table
 
 
 def _parse_row(path: Path, number: int, line: str) -> Row:
