@@ -84,9 +84,8 @@ def _read_entries(path: Path) -> Iterator[_Entry]:
     }
     if not rows:
         raise FileError(path, None, "the lexicon is empty; write a line of WORD PHONE... a word")
-    numerals = _numeral_phones([fields for _, *fields in rows.values()])
-    for line, (word, *fields) in rows.items():
-        numbers = list(takewhile(lambda f: f not in numerals and _NUMBER.fullmatch(f), fields))
+    columns = _numeric_columns([fields for _, *fields in rows.values()])
+    for (line, (word, *fields)), numbers in zip(rows.items(), columns, strict=True):
         if len(numbers) == len(fields):
             raise FileError(path, line, f"{word} has no phones; write WORD PHONE PHONE...")
         probability = float(numbers[0].replace(",", ".")) if numbers else 1.0
@@ -96,14 +95,21 @@ def _read_entries(path: Path) -> Iterator[_Entry]:
         yield _Entry(line, _VARIANT.sub("", word), probability, fields[len(numbers) :])
 
 
-def _numeral_phones(rows: list[list[str]]) -> set[str]:
-    """The digits that are phones, as in SAMPA: somewhere they follow another phone.
+def _numeric_columns(rows: list[list[str]]) -> list[list[str]]:
+    """The numbers that come before each row's phones.
 
-    If every row starts with a number, those are probabilities, whatever comes later.
+    SAMPA has digits for phones. So a whole number counts only if it is the first field and every
+    row has a number there, or if it is 1 and no row has a 1 among its phones.
     """
-    if all(fields and _NUMBER.fullmatch(fields[0]) for fields in rows):
-        return set()
-    return {f for fields in rows for f in dropwhile(_NUMBER.fullmatch, fields) if f.isdigit()}
+    sure = int(all(fields and _NUMBER.fullmatch(fields[0]) for fields in rows))
+    one_is_phone = any("1" in dropwhile(_NUMBER.fullmatch, fields) for fields in rows)
+
+    def is_number(field: str) -> bool:
+        if field.isdigit():
+            return field == "1" and not one_is_phone
+        return bool(_NUMBER.fullmatch(field))
+
+    return [[*fields[:sure], *takewhile(is_number, fields[sure:])] for fields in rows]
 
 
 def _phone_names(symbols: Iterable[str]) -> dict[str, str]:
