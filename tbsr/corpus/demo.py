@@ -16,6 +16,7 @@ from tbsr.text import read_lines
 logger = logging.getLogger(__name__)
 
 NOTE = "README.txt"
+MANIFEST = "utterances.txt"
 MODELS = {BIGRAM: "bigram.arpa.gz", TRIGRAM: "trigram.arpa.gz"}
 
 
@@ -49,7 +50,7 @@ def _is_whole(folder: Path, note: bytes) -> bool:
 def _read_sets(data: Path) -> dict[str, list[Utterance]]:
     """The manifest has a line an utterance: set, voice, gender, start, end and transcript."""
     sets = defaultdict(list)
-    for number, line in read_lines(data / "utterances.txt"):
+    for number, line in read_lines(data / MANIFEST):
         name, voice, gender, start, end, *words = line.split()
         source = str(data / f"{voice}.opus")
         sets[name].append(
