@@ -17,6 +17,8 @@ from tbsr.errors import AudioError
 
 #: The seconds by which a segment may overrun its recording, as in Kaldi.
 MAX_OVERSHOOT = 0.5
+#: No speech is stored at a lower rate, and resampling from one could fill the memory.
+MIN_RATE = 1000
 
 
 class _Kept(threading.local):
@@ -36,6 +38,8 @@ def read_audio(utterance: Utterance, rate: int) -> Samples:
             samples, own_rate = _read_segment(utterance)
         else:
             samples, own_rate = _read_whole(utterance.source)
+        if own_rate < MIN_RATE:
+            raise BadAudioError(f"its header gives a rate of {own_rate} Hz; export it again")
     if own_rate != rate and len(samples):
         import librosa
 

@@ -6,6 +6,7 @@ Both take a truncated file for a shorter one, so lengths are checked against the
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
@@ -27,6 +28,8 @@ SHORT_CHUNK = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) +: (\d+) \(sho
 SHORT_PAGE = re.compile(r"lacks an end-of-stream bit\.\nOgg ?: Junk")
 #: The seconds of a lossy file's stated length that may be the codec's padding.
 PADDING = 0.25
+#: FFmpeg's frames are gathered into blocks this long, since shorten's own are tiny.
+BLOCK_SIZE = 1 << 15
 DAMAGED = "it is damaged or truncated; copy it again"
 
 
@@ -75,9 +78,9 @@ def read_whole(file: BinaryIO) -> tuple[Samples, int]:
 
     promised = _sphere_length(file)
     with _open_ffmpeg(file) as (container, stream):
-        converter = av.AudioResampler("fltp", stream.layout, stream.rate)
-        frames = (out for frame in container.decode(stream) for out in converter.resample(frame))
-        blocks = [_mix(frame.to_ndarray().T) for frame in frames]
+        converter = av.AudioResampler("fltp", stream.layout, stream.rate, frame_size=BLOCK_SIZE)
+        frames = chain(container.decode(stream), [None])  # None flushes the last block
+        blocks = [_mix(out.to_ndarray().T) for frame in frames for out in converter.resample(frame)]
         samples = np.concatenate([np.empty(0, np.float32), *blocks])
         _check_length(len(samples), promised or _stated_length(stream))
         return samples, stream.rate

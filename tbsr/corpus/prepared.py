@@ -35,6 +35,12 @@ def write_corpus(
     out: Path, sets: Mapping[str, Sequence[Utterance]], others: Mapping[str, bytes] | None = None
 ) -> None:
     """Write a data folder for each set that is not empty, and any other files beside them."""
+    for name, utterances in sets.items():
+        if utterances and not any(Path(u.source).is_file() for u in utterances):
+            problem = (
+                f"found neither this nor any other recording of the {name} set; copy them here"
+            )
+            raise FileError(utterances[0].source, None, problem)
     files = {
         f"{name}/{table}": content
         for name, utterances in sets.items()
