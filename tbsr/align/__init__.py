@@ -1,0 +1,1 @@
+"""The bootstrap HMM, which cuts the training speech into phones and names the classes."""

@@ -1,0 +1,51 @@
+"""A stream of frames for many utterances, and what is done to neighbouring frames."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tbsr.arrays import Floats, Ints, offsets_of, spans
+
+FRAMES_PER_SECOND = 100
+
+
+class Frames(NamedTuple):
+    """Utterances laid end to end."""
+
+    values: Floats  # (frames, dimensions)
+    offsets: Ints  # (utterances + 1,)
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def of(self, utterance: int) -> Floats:
+        return self.values[self.offsets[utterance] : self.offsets[utterance + 1]]
+
+    def rows(self, utterances: Ints) -> Ints:
+        """The rows of `values` that these utterances take up."""
+        return spans(self.offsets[utterances], self.lengths[utterances])
+
+
+def join(utterances: Iterable[Floats], lengths: Sequence[int] | Ints, dimensions: int) -> Frames:
+    """Lay utterances end to end as they come, without ever holding a second copy."""
+    offsets = offsets_of(lengths)
+    frames = Frames(np.empty((offsets[-1], dimensions), np.float32), offsets)
+    for index, values in enumerate(utterances):
+        frames.of(index)[:] = values
+    return frames
+
+
+def splice(values: Floats, context: int) -> Floats:
+    """Each frame beside `context` neighbours on either side: (T, D) to (T, (2 context + 1) D)."""
+    count, dimensions = values.shape
+    window = np.arange(count)[:, None] + np.arange(-context, context + 1)
+    return values.take(window, axis=0, mode="clip").reshape(count, window.shape[1] * dimensions)
+
+
+def with_deltas(values: Floats) -> Floats:
+    """Append the first and second regression coefficients over five frames: (T, D) to (T, 3 D)."""
+    slope = np.arange(-2, 3) / 10
+    taps = np.stack([np.eye(9)[4], np.pad(slope, 2), np.convolve(slope, slope)], axis=1)
+    return splice(values, 4) @ np.kron(taps, np.eye(values.shape[1])).astype(np.float32)

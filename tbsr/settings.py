@@ -1,0 +1,109 @@
+"""Every setting and its default: one dataclass for each stage that has any.
+
+Costs, beams and penalties are in the unit of a squared distance, which is half a nat.
+``None`` (``"auto"`` in a file) leaves a value to the data. docs/settings.md describes each.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+def within(default: Any, low: float, high: float = 1e6) -> Any:
+    """A numeric setting and its allowed range."""
+    return field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass(frozen=True)
+class PrepareSettings:
+    held_out: float = within(0.12, 0.01, 0.5)
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    rate: int | None = within(None, 4000, 48000)
+    bands: int = within(26, 10, 64)
+    cepstra: int = within(13, 4, 64)
+
+
+@dataclass(frozen=True)
+class AlignSettings:
+    states: int | None = within(None, 1, 30000)
+    gaussians: int = within(8, 1, 64)
+    flat_iterations: int = within(16, 1)
+    iterations: int = within(2, 1)
+    beam: float = within(240.0, 1)
+
+
+@dataclass(frozen=True)
+class ProjectSettings:
+    dimensions: int = within(25, 2, 128)
+    context: int = within(4, 0, 20)
+    iterations: int = within(2, 1)
+
+
+@dataclass(frozen=True)
+class SegmentSettings:
+    sharpen: int = within(32, 0, 1024)
+
+
+@dataclass(frozen=True)
+class MetricSettings:
+    kind: Literal["euclidean", "mahalanobis", "mce-diagonal", "mce-sparse"] = "mce-sparse"
+    threshold: float = within(0.1, 0, 1)
+    pattern: Literal["pairs", "blocks"] = "pairs"
+    smoothing: float = within(100.0, 1)
+    # The distance between an input and the templates, which MCE and decoding share.
+    distance: Literal["squared", "root"] = "squared"
+    gammas: tuple[float, float, float] = within((1.0, 1.0, 1.0), 0.01, 100)
+    step_penalty: float = within(4.0, 0)
+    temperature: float = within(8.0, 0)
+    splice_weight: float = within(0.6, 0, 1)
+    # MCE.
+    optimiser: Literal["adam", "gradient"] = "adam"
+    step_size: float = within(0.003, 0)
+    steps: int | None = within(None, 1)
+    checkpoints: int = within(4, 1, 100)
+    batch: int = within(8000, 1)
+    queries: int = within(150_000, 10, 1e8)
+    neighbours: int = within(4, 1, 16)
+    slope: float = within(1.0, 1e-6)
+
+
+@dataclass(frozen=True)
+class SelectSettings:
+    classes: int = within(64, 1, 30000)
+    hits: int = within(32, 1, 256)
+    activations: int = within(80, 1, 10000)
+    quota: float = within(0.2, 0.001, 1)
+
+
+@dataclass(frozen=True)
+class GraphSettings:
+    beam: float = within(100.0, 1)
+    slack: int = within(4, 0, 32)
+    winners: int = within(4, 1, 64)
+    bridge: float = within(8.0, 0)
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    lm_weight: float | None = within(None, 0, 1000)
+    word_penalty: float | None = within(None, -1000, 1000)
+    context_penalty: float = within(4.0, 0)
+    beam: float = within(260.0, 1)
+    tokens: int = within(1500, 1)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All the sections, named after their stages."""
+
+    prepare: PrepareSettings = PrepareSettings()
+    features: FeatureSettings = FeatureSettings()
+    align: AlignSettings = AlignSettings()
+    project: ProjectSettings = ProjectSettings()
+    segment: SegmentSettings = SegmentSettings()
+    metric: MetricSettings = MetricSettings()
+    select: SelectSettings = SelectSettings()
+    graph: GraphSettings = GraphSettings()
+    search: SearchSettings = SearchSettings()
