@@ -50,6 +50,16 @@ def save(folder: Path, record: NamedTuple) -> None:
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
 
+def save_packed(path: Path, record: NamedTuple) -> None:
+    """Write a small tuple of arrays as one ``.npz`` file."""
+    np.savez(path, **record._asdict())
+
+
+def load_packed(path: Path, kind: type[Record]) -> Record:
+    with np.load(path) as packed:
+        return kind._make(packed[name] for name in kind._fields)
+
+
 def load(folder: Path, kind: type[Record]) -> Record:
     """Memory-map what `save` wrote.
 

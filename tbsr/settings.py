@@ -14,11 +14,6 @@ def within(default: Any, low: float, high: float = 1e6) -> Any:
 
 
 @dataclass(frozen=True)
-class PrepareSettings:
-    held_out: float = within(0.12, 0.01, 0.5)
-
-
-@dataclass(frozen=True)
 class FeatureSettings:
     rate: int | None = within(None, 4000, 48000)
     bands: int = within(26, 10, 64)
@@ -27,10 +22,11 @@ class FeatureSettings:
 
 @dataclass(frozen=True)
 class AlignSettings:
+    held_out: float = within(0.15, 0.01, 0.4)
     states: int | None = within(None, 1, 30000)
     gaussians: int = within(8, 1, 64)
     flat_iterations: int = within(16, 1)
-    iterations: int = within(2, 1)
+    iterations: int = within(3, 1)
     beam: float = within(240.0, 1)
 
 
@@ -38,7 +34,7 @@ class AlignSettings:
 class ProjectSettings:
     dimensions: int = within(25, 2, 128)
     context: int = within(4, 0, 20)
-    iterations: int = within(2, 1)
+    iterations: int = within(3, 1)
 
 
 @dataclass(frozen=True)
@@ -58,10 +54,12 @@ class MetricSettings:
     step_penalty: float = within(4.0, 0)
     temperature: float = within(8.0, 0)
     splice_weight: float = within(0.6, 0, 1)
+    context_penalty: float = within(20.0, 0)
+    bridge: float = within(18.0, 0, 1000)
     # MCE.
     optimiser: Literal["adam", "gradient"] = "adam"
     step_size: float = within(0.003, 0)
-    steps: int | None = within(None, 1)
+    epochs: int = within(10, 1)
     checkpoints: int = within(4, 1, 100)
     batch: int = within(8000, 1)
     queries: int = within(150_000, 10, 1e8)
@@ -79,26 +77,24 @@ class SelectSettings:
 
 @dataclass(frozen=True)
 class GraphSettings:
-    beam: float = within(100.0, 1)
+    beam: float = within(160.0, 1)
     slack: int = within(4, 0, 32)
     winners: int = within(4, 1, 64)
-    bridge: float = within(8.0, 0)
 
 
 @dataclass(frozen=True)
 class SearchSettings:
     lm_weight: float | None = within(None, 0, 1000)
     word_penalty: float | None = within(None, -1000, 1000)
-    context_penalty: float = within(4.0, 0)
-    beam: float = within(260.0, 1)
-    tokens: int = within(1500, 1)
+    beam: float = within(320.0, 1)
+    boundary_beam: float = within(80.0, 0)
+    tokens: int = within(3000, 1)
 
 
 @dataclass(frozen=True)
 class Settings:
     """All the sections, named after their stages."""
 
-    prepare: PrepareSettings = PrepareSettings()
     features: FeatureSettings = FeatureSettings()
     align: AlignSettings = AlignSettings()
     project: ProjectSettings = ProjectSettings()

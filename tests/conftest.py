@@ -1,7 +1,10 @@
-"""What all tests share: the --all option, and property tests that repeat exactly."""
+"""What all tests share: the --all option, property tests that repeat exactly, and toy speech."""
 
 import pytest
 from hypothesis import settings
+from toy_world import World
+
+from tbsr.parallel import local_workers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
@@ -16,3 +19,14 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.get_closest_marker("slow"):
                 item.add_marker(pytest.mark.skip(reason="slow: needs --all"))
+
+
+@pytest.fixture
+def workers():
+    with local_workers(2) as own:
+        yield own
+
+
+@pytest.fixture(scope="session")
+def world():
+    return World()

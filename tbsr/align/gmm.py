@@ -13,7 +13,7 @@ SHARE_POWER = 0.4
 #: A state with more frames than this is fitted to an even sample of them.
 MOST_FRAMES = 20_000
 VARIANCE_FLOOR = 0.01  # of the variance over all frames
-EM_ITERATIONS = 3
+EM_ITERATIONS = 8
 
 
 class Mixtures(NamedTuple):

@@ -58,7 +58,7 @@ class Trainer:
         tying = monophone_tying(self.phones)
         alignment = self._unaligned()
         for u in subset:
-            alignment.units[self.frames.rows(u[None])] = _spread_evenly(
+            alignment.units[self.frames.rows(u)] = _spread_evenly(
                 self.frames.of(u)[:, 0], self.transcripts[u], self.phones
             )
         rounds = self.settings.flat_iterations
@@ -105,7 +105,7 @@ class Trainer:
         )
         alignment = self._unaligned()
         for u, result in zip(chosen, results, strict=True):
-            rows = slice(*self.frames.offsets[u : u + 2])
+            rows = self.frames.rows(u)
             alignment.units[rows], alignment.words[rows] = result
         return alignment
 

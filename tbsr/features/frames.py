@@ -1,11 +1,11 @@
 """A stream of frames for many utterances, and what is done to neighbouring frames."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, offsets_of, spans
+from tbsr.arrays import Floats, Ints, offsets_of
 
 FRAMES_PER_SECOND = 100
 
@@ -21,11 +21,14 @@ class Frames(NamedTuple):
         return np.diff(self.offsets)
 
     def of(self, utterance: int) -> Floats:
-        return self.values[self.offsets[utterance] : self.offsets[utterance + 1]]
+        return self.values[self.rows(utterance)]
 
-    def rows(self, utterances: Ints) -> Ints:
-        """The rows of `values` that these utterances take up."""
-        return spans(self.offsets[utterances], self.lengths[utterances])
+    def each(self) -> Iterator[Floats]:
+        return map(self.of, range(len(self.offsets) - 1))
+
+    def rows(self, utterance: int) -> slice:
+        """The rows of `values` that an utterance takes up."""
+        return slice(self.offsets[utterance], self.offsets[utterance + 1])
 
 
 def join(utterances: Iterable[Floats], lengths: Sequence[int] | Ints, dimensions: int) -> Frames:

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Train and test on LibriSpeech, or on a task cut from it by train.list, dev.list and test.list.
+#
+# usage: run.sh --corpus DIR [--lexicon FILE] [--lm FILE] [--exp DIR] [--train-subset NAME]...
+#               [--dev-subset NAME]... [--test-subset NAME]... [options of tbsr run]
+set -euo pipefail
+# shellcheck source=recipes/options.sh
+source "$(dirname -- "$0")/../options.sh"
+[[ -n $corpus ]] || fail "name LibriSpeech's folder with --corpus DIR"
+
+lexicon=${lexicon:-$corpus/lexicon.txt} lm=${lm:-$corpus/lm.arpa.gz}
+[[ -f $lexicon ]] || fail "$lexicon: there is no such file; name a lexicon with --lexicon FILE"
+[[ -f $lm ]] || fail "$lm: there is no such file; name an ARPA language model with --lm FILE"
+
+exp=${exp:-$TBSR_ROOT/exp/librispeech}
+data=$exp/data
+tbsr prepare librispeech "$corpus" "$data" "${prepare[@]}"
+[[ ! -f $data/dev/wav.scp ]] || run=(--dev "$data/dev" "${run[@]}")
+exec tbsr run --train "$data/train" --test "$data/test" --lexicon "$lexicon" --lm "$lm" \
+  --exp "$exp" "${run[@]}"

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2034  # the recipe reads these variables
+# Source this file from a recipe to sort its arguments, and then to set up through path.sh.
+#
+# --corpus, --exp, --lexicon and --lm set the variables of those names. The options that `tbsr
+# prepare` takes go into the array `prepare`, and all others into the array `run`.
+
+corpus='' exp='' lexicon='' lm='' prepare=() run=()
+
+fail() {
+  printf 'tbsr: error: %s\n' "$*" >&2
+  exit 2
+}
+
+while (($#)); do
+  [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
+  case $1 in
+    -h | --help)
+      sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+      exit
+      ;;
+    --corpus | --exp | --lexicon | --lm)
+      [[ -n ${2:-} ]] || fail "$1 needs a path"
+      printf -v "${1#--}" %s "$2"
+      shift
+      ;;
+    --spk2gender | --train-subset | --dev-subset | --test-subset)
+      [[ -n ${2:-} ]] || fail "$1 needs a value"
+      prepare+=("$1" "$2")
+      shift
+      ;;
+    --bigram) prepare+=("$1") ;;
+    *) run+=("$1") ;;
+  esac
+  shift
+done
+[[ -z $corpus || -d $corpus ]] || fail "$corpus: there is no such folder; check --corpus"
+
+# shellcheck source=recipes/path.sh
+source "$(dirname -- "${BASH_SOURCE[0]}")/path.sh"
+set +u # to bash before 4.4, an empty array is unset

@@ -1,0 +1,32 @@
+"""Print the table for table3.sh: ``table3.py CORPUS EXPERIMENT...``, each named by its metric."""
+
+import json
+import sys
+from pathlib import Path
+
+#: WER on nov92, from Table 3 of Matton, Van Compernolle and Cools (2009).
+PUBLISHED = {"euclidean": 9.8, "mahalanobis": 9.4, "mce-diagonal": 9.3, "mce-sparse": 8.9}
+
+
+def cell(result: dict) -> str:
+    return "{:.2f} ({:.1f} to {:.1f})".format(result["wer"], *result["interval"])
+
+
+def main(corpus: str, *experiments: str) -> None:
+    rows: dict[str, dict[str, str]] = {}
+    for folder in map(Path, experiments):
+        if not (folder / "results.json").is_file():
+            sys.exit(f"{folder} has no result yet; leave out --dry-run and --stop-stage")
+        sets = json.loads((folder / "results.json").read_bytes())["sets"]
+        rows[folder.name] = {name: cell(result) for name, result in sets.items()}
+        if corpus.startswith("wsj"):
+            rows[folder.name]["published, nov92"] = str(PUBLISHED[folder.name])
+    header = ["metric", *next(iter(rows.values()))]
+    synthetic = ", on synthetic speech" if corpus.endswith("demo") else ""
+    print(f"WER in % with its 95% bootstrap interval{synthetic}\n")
+    for cells in [header, ["-" * 20] * len(header), *([k, *v.values()] for k, v in rows.items())]:
+        print("|", " | ".join(text.ljust(20) for text in cells), "|")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,141 @@
+"""Settings to and from TOML files, ``--set`` options and plain tables."""
+
+import difflib
+import tomllib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import Field, asdict, fields, replace
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import tomli_w
+
+from tbsr.errors import FileError, TbsrError
+from tbsr.settings import Settings
+from tbsr.text import read_text
+
+AUTO = "auto"
+#: An experiment records its command under this key. It is no setting.
+COMMAND = "command"
+
+Table = dict[str, dict[str, Any]]
+
+
+def load_settings(path: Path | None, assignments: Sequence[str] = ()) -> Settings:
+    """The defaults, changed by a file and then by ``section.key=value`` assignments."""
+    settings = _read(path) if path else Settings()
+    for assignment in assignments:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        try:
+            if not equals:
+                raise TbsrError("write this as section.key=value")
+            settings = _assign(settings, name, _parse(text))
+        except TbsrError as error:
+            raise TbsrError(f"--set {assignment}: {error}") from None
+    return settings
+
+
+def to_table(settings: Settings) -> Table:
+    """Plain values that TOML and JSON can hold."""
+    plain = {type(None): lambda _: AUTO, tuple: list}
+    return {
+        section: {key: plain.get(type(value), type(value))(value) for key, value in keys.items()}
+        for section, keys in asdict(settings).items()
+    }
+
+
+def from_table(table: Mapping[str, Mapping[str, Any]]) -> Settings:
+    settings = Settings()
+    for section, values in table.items():
+        for key, value in values.items():
+            settings = _assign(settings, f"{section}.{key}", value)
+    return settings
+
+
+def to_toml(settings: Settings, command: str) -> str:
+    return tomli_w.dumps({COMMAND: command, **to_table(settings)})
+
+
+def _read(path: Path) -> Settings:
+    text = read_text(path)
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise FileError(
+            path, None, f"{error}; write settings as TOML, like conf/paper.toml"
+        ) from None
+    table.pop(COMMAND, None)
+    settings = Settings()
+    for section, values in table.items():
+        for key, value in values.items() if isinstance(values, dict) else [("", values)]:
+            try:
+                settings = _assign(settings, f"{section}.{key}".rstrip("."), value)
+            except TbsrError as error:
+                raise FileError(path, _line_of(text, section, key), str(error)) from None
+    return settings
+
+
+def _line_of(text: str, section: str, key: str) -> int | None:
+    """The line that sets a key, whether under a ``[section]`` header or as ``section.key``."""
+    header = ""
+    for number, line in enumerate(text.split("\n"), start=1):
+        name = line.partition("#")[0].partition("=")[0].strip()
+        if name.startswith("["):
+            header = name.strip("[] ")
+        elif f"{header}.{name}".strip(".") == f"{section}.{key}".strip("."):
+            return number
+    return None
+
+
+def _parse(text: str) -> Any:
+    """A TOML value, or else a word that needed no quotes."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def _assign(settings: Settings, name: str, value: Any) -> Settings:
+    known = {
+        f"{section.name}.{field.name}": field
+        for section in fields(settings)
+        for field in fields(getattr(settings, section.name))
+    }
+    if name not in known:
+        raise TbsrError(f"there is no setting {name}; {_suggest(name, known)}")
+    section, key = name.split(".")
+    changed = replace(getattr(settings, section), **{key: _check(name, known[name], value)})
+    return replace(settings, **{section: changed})
+
+
+def _suggest(name: str, known: Collection[str]) -> str:
+    same_key = [other for other in known if other.split(".")[1] == name.split(".")[-1]]
+    close = same_key or difflib.get_close_matches(name, known, n=1)
+    return f"did you mean {' or '.join(close)}?" if close else "docs/settings.md lists them all"
+
+
+def _check(name: str, field: Field[Any], value: Any) -> Any:
+    """The value as the field's type, if it is one that the field allows."""
+    options = get_args(field.type)
+    if get_origin(field.type) is Literal:
+        if value in options:
+            return value
+        raise TbsrError(f"{name} cannot be {value!r}; choose from {', '.join(options)}")
+
+    low, high = field.metadata["range"]
+    kind = options[0] if options else field.type
+
+    def fits(number: Any) -> bool:
+        return type(number) in (int, kind) and low <= number <= high
+
+    wanted = f"a {'whole ' * (kind is int)}number from {low:g} to {high:g}"
+    if get_origin(field.type) is tuple:
+        if isinstance(value, list) and len(value) == len(options) and all(map(fits, value)):
+            return tuple(map(float, value))
+        wanted = f"a list of {len(options)} like {list(field.default)}, each {wanted}"  # type: ignore[arg-type]
+    elif fits(value):
+        return float(value) if kind is float else value
+    elif type(None) in options:
+        if value == AUTO:
+            return None
+        wanted += f', or "{AUTO}"'
+    raise TbsrError(f"{name} cannot be {value!r}; give {wanted}")

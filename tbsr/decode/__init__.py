@@ -1,0 +1,1 @@
+"""Recognition: the time filter, DTW, the phone graph and the search."""

@@ -1,0 +1,62 @@
+"""The program's own files: JSON, and folders that appear whole or not at all."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+def write_json(path: Path, value: Any) -> None:
+    path.write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def file_stats(path: Path) -> dict[str, os.stat_result]:
+    """The files at or below a path, by relative name. Hidden ones are a file browser's."""
+    found = (file for file in [path, *sorted(path.rglob("[!.]*"))] if file.is_file())
+    return {file.relative_to(path).as_posix(): file.stat() for file in found}
+
+
+def file_sizes(folder: Path) -> dict[str, int]:
+    return {name: stat.st_size for name, stat in file_stats(folder).items()}
+
+
+def damaged_files(folder: Path, sizes: dict[str, int]) -> list[str]:
+    """Those of the files that `file_sizes` once found which are now missing or of another size."""
+    found = file_sizes(folder)
+    return [name for name, size in sizes.items() if found.get(name) != size]
+
+
+@contextmanager
+def replacing(target: Path, scratch: Path) -> Iterator[Path]:
+    """Yield a path to write a file or folder at, which takes `target`'s place on success.
+
+    `scratch` is ours to wipe, and on the same file system.
+    """
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch / "new"
+        if target.is_dir():
+            target.rename(scratch / "old")
+        (scratch / "new").replace(target)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def share(source: Path, target: Path) -> None:
+    """Copy a folder whose files are never changed in place; by hard links where there are any."""
+    shutil.copytree(source, target, copy_function=_link_or_copy)
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)

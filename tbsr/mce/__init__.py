@@ -1,0 +1,1 @@
+"""MCE training of the recogniser's metric, through DTW."""

@@ -1,0 +1,1 @@
+"""Class-dependent distances, and their training by minimum classification error."""

@@ -1,0 +1,35 @@
+"""From gradients to steps."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from tbsr.arrays import Floats
+
+Optimiser = Callable[[Floats], Floats]
+
+
+class Adam:
+    """Kingma and Ba's method: each parameter moves about `size` a step, however rare its class."""
+
+    DECAYS = (0.9, 0.999)
+
+    def __init__(self, size: float) -> None:
+        self.size = size
+        self.steps = 0
+        self.mean: Floats = np.zeros(())
+        self.square: Floats = np.zeros(())
+
+    def __call__(self, gradient: Floats) -> Floats:
+        first, second = self.DECAYS
+        self.steps += 1
+        self.mean = first * self.mean + (1 - first) * gradient
+        self.square = second * self.square + (1 - second) * gradient**2
+        spread = np.sqrt(self.square / (1 - second**self.steps))
+        return -self.size / (1 - first**self.steps) * self.mean / (spread + 1e-10)
+
+
+def make_optimiser(kind: Literal["adam", "gradient"], size: float) -> Optimiser:
+    """Adam, or the paper's plain gradient descent."""
+    return Adam(size) if kind == "adam" else lambda gradient: -size * gradient

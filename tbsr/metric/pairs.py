@@ -1,0 +1,46 @@
+"""Distances between given pairs of points, and their gradient with respect to the matrices."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tbsr.arrays import Floats, Ints, kernel
+
+
+class Pairs(NamedTuple):
+    """Pairs (x, y), sorted by the class of y."""
+
+    differences: Floats  # (pairs, D) x - y
+    offsets: Ints  # (classes + 1,)
+
+
+@kernel
+def quadratic_forms(pairs: Pairs, matrices: Floats) -> Floats:
+    """(pairs,): ``(x - y)' L_c (x - y)``."""
+    forms = np.zeros(len(pairs.differences), matrices.dtype)
+    for label in range(len(matrices)):
+        first = pairs.offsets[label]
+        own = pairs.differences[first : pairs.offsets[label + 1]]
+        weighted = np.dot(own, matrices[label])
+        for i in range(len(own)):
+            total = forms[first + i]
+            for d in range(own.shape[1]):
+                total += own[i, d] * weighted[i, d]
+            forms[first + i] = total
+    return forms
+
+
+@kernel
+def scatters(pairs: Pairs, weights: Floats) -> Floats:
+    """(classes, D, D): the gradient of the quadratic forms' weighted sum."""
+    dimensions = pairs.differences.shape[1]
+    result = np.empty((len(pairs.offsets) - 1, dimensions, dimensions), weights.dtype)
+    for label in range(len(result)):
+        first = pairs.offsets[label]
+        own = pairs.differences[first : pairs.offsets[label + 1]]
+        weighted = np.empty_like(own)
+        for i in range(len(own)):
+            for d in range(dimensions):
+                weighted[i, d] = weights[first + i] * own[i, d]
+        np.dot(own.T, weighted, result[label])
+    return result

@@ -1,0 +1,1 @@
+"""Experiments: the ten stages, their files and their fingerprints."""

@@ -1,0 +1,118 @@
+"""The stages in order, and the fingerprint that says whether one's output is still good."""
+
+import ast
+import hashlib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tbsr.config import to_table
+from tbsr.errors import TbsrError
+from tbsr.settings import Settings
+
+PACKAGE = Path(__file__).parent.parent
+
+#: Everything that a stage's output depends on, by a name that a user knows.
+Fingerprint = dict[str, Any]
+
+
+class Stage(NamedTuple):
+    """Its code is the `run` function of the module of its name in `tbsr.pipeline.stages`."""
+
+    number: int
+    name: str
+    inputs: tuple[str, ...]  # the keys of Task.digests that it depends on, at any remove
+    publishes: tuple[str, ...] = ()  # parts of its output that also appear at the top of EXP
+
+    @property
+    def label(self) -> str:
+        return f"{self.number}-{self.name}"
+
+    @property
+    def module(self) -> str:
+        return f"tbsr.pipeline.stages.{self.name}"
+
+    def __str__(self) -> str:
+        return f"stage {self.number} ({self.name})"
+
+
+_ALIGNED = ("training data", "held-out speakers", "lexicon")
+_TRAINED = (*_ALIGNED, "tuning data", "language model")
+_DECODED = (*_TRAINED, "test data")
+
+STAGES = (
+    Stage(0, "prepare", ("training data", "lexicon", "language model")),
+    Stage(1, "features", ("training data", "tuning data", "test data")),
+    Stage(2, "align", _ALIGNED),
+    Stage(3, "project", _ALIGNED),
+    Stage(4, "segment", _ALIGNED),
+    Stage(5, "metric", _TRAINED),
+    Stage(6, "select", _DECODED),
+    Stage(7, "graph", _DECODED),
+    Stage(8, "search", (*_DECODED, "training paths"), publishes=("model",)),
+    Stage(9, "score", (*_DECODED, "training paths"), publishes=("details", "results.json")),
+)
+
+
+def find_stage(key: str) -> Stage:
+    """A stage by its number or name."""
+    for stage in STAGES:
+        if key in (str(stage.number), stage.name):
+            return stage
+    known = ", ".join(f"{stage.number} {stage.name}" for stage in STAGES)
+    raise TbsrError(f"there is no stage {key}; give a number or name from: {known}")
+
+
+def fingerprint(stage: Stage, digests: Mapping[str, str], settings: Settings) -> Fingerprint:
+    """Its inputs, the settings of the stages up to it, and the code of those stages.
+
+    Stages are deterministic, so equal fingerprints mean equal outputs.
+    """
+    table, earlier = to_table(settings), STAGES[: stage.number + 1]
+    code = hashlib.sha256()
+    for path in sorted(_sources([other.module for other in earlier])):
+        code.update(path.read_bytes())
+    return {
+        **{name: digests[name] for name in stage.inputs},
+        **{
+            f"{other.name}.{key}": value
+            for other in earlier
+            for key, value in table.get(other.name, {}).items()
+        },
+        "code": code.hexdigest()[:16],
+    }
+
+
+def difference(old: Fingerprint | None, new: Fingerprint) -> str | None:
+    """Why an output with the old fingerprint will not do, or None if it will."""
+    if old is None:
+        return "it has not run"
+    changes = [
+        f"{name} changed" + (f" from {old.get(name)} to {value}" if "." in name else "")
+        for name, value in new.items()
+        if old.get(name) != value
+    ]
+    return "; ".join(changes) or None
+
+
+def _sources(modules: list[str]) -> set[Path]:
+    """The files of these modules of ours, and of all of ours that they import."""
+    found: set[Path] = set()
+    while modules:
+        path = PACKAGE.joinpath(*modules.pop().split(".")[1:]).with_suffix(".py")
+        if path not in found and path.is_file():
+            found.add(path)
+            modules += _imports(path)
+    return found
+
+
+@cache
+def _imports(path: Path) -> list[str]:
+    """What may be modules in a file's ``from tbsr... import ...`` lines, the one form we use."""
+    return [
+        name
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("tbsr")
+        for name in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+    ]

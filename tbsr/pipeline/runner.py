@@ -1,0 +1,123 @@
+"""Deciding which stages to run, and running them."""
+
+import importlib
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tbsr.config import to_toml
+from tbsr.errors import FileError, TbsrError
+from tbsr.parallel import local_workers
+from tbsr.pipeline.experiment import Experiment
+from tbsr.pipeline.job import Job
+from tbsr.pipeline.plan import STAGES, Fingerprint, Stage, difference, fingerprint
+from tbsr.pipeline.task import Task
+from tbsr.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Step(NamedTuple):
+    stage: Stage
+    action: Literal["keep", "adopt", "run"]
+    reason: str
+    donor: Experiment | None = None
+
+    def __str__(self) -> str:
+        return f"{self.stage}: {self.action}, as {self.reason}"
+
+
+@dataclass
+class Run:
+    """One call of ``tbsr run``."""
+
+    task: Task
+    settings: Settings
+    experiment: Experiment
+    first: Stage | None = None  # rerun from here
+    last: Stage = STAGES[-1]
+    donors: Sequence[Experiment] = ()  # whose matching stages may be adopted
+
+    def __post_init__(self) -> None:
+        if self.first and self.first.number > self.last.number:
+            raise TbsrError(f"{self.first} comes after {self.last}; lower --stage")
+        for donor in self.donors:
+            if not donor.exists():
+                raise FileError(donor.root, None, "this is no experiment; check --from")
+        self.experiment.check_free()
+        digests = self.task.digests()
+        self._wanted: dict[Stage, Fingerprint] = {
+            stage: fingerprint(stage, digests, self.settings) for stage in STAGES
+        }
+
+    def plan(self) -> list[Step]:
+        return [self._step(stage) for stage in STAGES[: self.last.number + 1]]
+
+    def execute(self, command: str, jobs: int | None) -> None:
+        with self.experiment.in_use():
+            steps = self.plan()
+            if self._fault(self.experiment, STAGES[-1]):
+                self.experiment.withdraw(STAGES[-1])  # no result stands beside other settings
+            self.experiment.write_settings(to_toml(self.settings, command))
+            for step in steps:
+                if step.action == "run":
+                    self._run(step, jobs)
+                elif step.donor:
+                    log.info("%s", step)
+                    self.experiment.adopt(step.stage, step.donor)
+                self.experiment.publish(step.stage)
+            if all(step.action == "keep" for step in steps):
+                log.info("%s is up to date", self.experiment.root)
+
+    def _fault(self, experiment: Experiment, stage: Stage) -> str | None:
+        return difference(experiment.fingerprint(stage), self._wanted[stage])
+
+    def _step(self, stage: Stage) -> Step:
+        if self.first and stage.number >= self.first.number:
+            return Step(stage, "run", f"--stage is {self.first.number}")
+        if not (fault := self._fault(self.experiment, stage)):
+            return Step(stage, "keep", "it is up to date")
+        for donor in self.donors:
+            if not (mismatch := self._fault(donor, stage)):
+                return Step(stage, "adopt", f"it matches in {donor.root}", donor)
+            if self.experiment.fingerprint(stage) is None:
+                fault = f"in {donor.root}, {mismatch}"
+        if self.first:
+            raise TbsrError(
+                f"cannot start at {self.first}: {stage} is missing or stale ({fault}); "
+                f"pass --stage {stage.number}, or leave --stage out"
+            )
+        return Step(stage, "run", fault)
+
+    def _run(self, step: Step, jobs: int | None) -> None:
+        stage = step.stage
+        record: dict[str, object] = {"fingerprint": self._wanted[stage]}
+        with (
+            _logging_to(self.experiment.log(stage)),
+            self.experiment.making(stage, record) as out,
+            local_workers(jobs) as workers,
+        ):
+            log.info("%s", step)
+            wall, cpu = time.perf_counter(), time.process_time()
+            job = Job(self.task, self.settings, workers, self.experiment, out)
+            importlib.import_module(stage.module).run(job)
+            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+            record["seconds"] = {"wall": round(wall, 2), "cpu": round(cpu, 2)}
+            log.info("%s took %.1f s", stage, wall)
+
+
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    handler = logging.FileHandler(path, mode="w", encoding="utf-8", errors="backslashreplace")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    logger = logging.getLogger("tbsr")
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        handler.close()

@@ -1,0 +1,57 @@
+"""Stage 2: from a flat start to tied triphones, on cepstra and their deltas."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from tbsr import arrays
+from tbsr.align.gmm import Mixtures
+from tbsr.align.training import Hmm, Trainer
+from tbsr.align.transcript import pronounce
+from tbsr.align.tree import Tying
+from tbsr.align.viterbi import Alignment
+from tbsr.features.frames import Frames, join, with_deltas
+from tbsr.pipeline.job import Job
+from tbsr.pipeline.stages import features, prepare
+
+log = logging.getLogger(__name__)
+
+UNALIGNED = "unaligned.txt"
+#: Higher cepstra help LDA, but not a diagonal Gaussian.
+CEPSTRA = 13
+
+
+def run(job: Job) -> None:
+    cepstra = features.load_cepstra(job)
+    used = min(CEPSTRA, cepstra.values.shape[1])
+    frames = join((with_deltas(own[:, :used]) for own in cepstra.each()), cepstra.lengths, 3 * used)
+    trainer = make_trainer(job, frames)
+    hmm, alignment = trainer.train_triphones(trainer.flat_start(), job.settings.align.iterations)
+    save_alignment(job, "align", frames, hmm, alignment)
+
+
+def make_trainer(job: Job, frames: Frames) -> Trainer:
+    lexicon = prepare.load_lexicon(job)
+    transcripts = [pronounce(utterance.words or (), lexicon) for utterance in job.task.train]
+    fit = np.array(job.task.fit)
+    return Trainer(frames, transcripts, fit, len(lexicon.phones), job.settings.align, job.workers)
+
+
+def save_alignment(job: Job, stage: str, frames: Frames, hmm: Hmm, alignment: Alignment) -> None:
+    arrays.save(job.out / "tying", hmm.tying)
+    arrays.save(job.out / "mixtures", hmm.mixtures)
+    arrays.save(job.out / "alignment", alignment)
+    units = np.split(alignment.units, frames.offsets[1:-1])
+    failed = [u.id for u, own in zip(job.task.train, units, strict=True) if own.max(initial=-1) < 0]
+    (job.out / UNALIGNED).write_text("".join(f"{name}\n" for name in failed), encoding="utf-8")
+    if failed:
+        message = (
+            "%d of %d training utterances do not fit their transcripts, and are left out; see %s"
+        )
+        log.warning(message, len(failed), len(job.task.train), job.folder(stage) / UNALIGNED)
+
+
+def load_alignment(folder: Path) -> tuple[Hmm, Alignment]:
+    hmm = Hmm(arrays.load(folder / "tying", Tying), arrays.load(folder / "mixtures", Mixtures))
+    return hmm, arrays.load(folder / "alignment", Alignment)

@@ -1,0 +1,58 @@
+"""Stage 0: check the transcripts against the lexicon, and compile the language model."""
+
+import logging
+from collections import Counter
+
+from tbsr import arrays
+from tbsr.errors import FileError
+from tbsr.files import read_json, write_json
+from tbsr.lang.lexicon import Lexicon, Pronunciation, read_lexicon
+from tbsr.lang.ngram import Ngrams, compile_ngrams
+from tbsr.pipeline.job import Job
+
+log = logging.getLogger(__name__)
+
+UNKNOWN_WORDS = "unknown_words.txt"
+
+
+def run(job: Job) -> None:
+    lexicon = read_lexicon(job.task.lexicon)
+    _list_unknown_words(job, lexicon)
+    words, ngrams = compile_ngrams(job.task.lm, lexicon)
+    log.info("%d words can be recognised, with %d n-grams", len(words), len(ngrams.arc_word))
+    write_json(job.out / "lexicon.json", {"phones": lexicon.phones, "entries": lexicon.entries})
+    write_json(job.out / "words.json", words)
+    arrays.save(job.out / "ngrams", ngrams)
+
+
+def load_lexicon(job: Job) -> Lexicon:
+    stored = read_json(job.folder("prepare") / "lexicon.json")
+    entries = {
+        word: tuple(Pronunciation(tuple(phones), cost) for phones, cost in variants)
+        for word, variants in stored["entries"].items()
+    }
+    return Lexicon(tuple(stored["phones"]), entries)
+
+
+def load_ngrams(job: Job) -> tuple[list[str], Ngrams]:
+    folder = job.folder("prepare")
+    return read_json(folder / "words.json"), arrays.load(folder / "ngrams", Ngrams)
+
+
+def _list_unknown_words(job: Job, lexicon: Lexicon) -> None:
+    said = Counter(word for utterance in job.task.train for word in utterance.words or ())
+    unknown = Counter({word: count for word, count in said.items() if not lexicon.find(word)})
+    if unknown == said:
+        problem = (
+            "this has none of the training transcripts' words; give a lexicon that covers them"
+        )
+        raise FileError(job.task.lexicon, None, problem)
+    listing = "".join(f"{count} {word}\n" for word, count in unknown.most_common())
+    (job.out / UNKNOWN_WORDS).write_text(listing, encoding="utf-8")
+    if unknown:
+        log.warning(
+            "%d of %d training words are not in the lexicon, and yield no templates; see %s",
+            unknown.total(),
+            said.total(),
+            job.folder("prepare") / UNKNOWN_WORDS,
+        )

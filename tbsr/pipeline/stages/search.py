@@ -1,0 +1,92 @@
+"""Stage 8: tune the search's weights, find the words, and put the model together."""
+
+import logging
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+from tbsr import arrays
+from tbsr.corpus.table import format_table
+from tbsr.decode.decoder import Language
+from tbsr.decode.lattice import Lattice, Weights, best_words
+from tbsr.decode.tuning import first_weights, tune
+from tbsr.files import read_json, share, write_json
+from tbsr.model import write_manifest
+from tbsr.pipeline.job import Job
+from tbsr.pipeline.stages import graph, metric, project, segment, select
+
+log = logging.getLogger(__name__)
+
+#: Lattices are good only near the weights that made them, so tuning searches again.
+TUNING_ROUNDS = 2
+#: The parts of a model that earlier stages made: their stage, and their name there.
+PARTS = {
+    "ngrams": ("prepare", "ngrams"),
+    "front_end": ("features", "front_end"),
+    "projection": ("project", "projection"),
+    "tying": ("project", "tying"),
+    "mixtures": ("project", "mixtures"),
+    "templates": ("segment", "templates"),
+    "metric": ("metric", "metric"),
+    "index": ("metric", "final"),
+}
+
+
+def run(job: Job) -> None:
+    language = segment.load_language(job)
+    weights = _tune(job, language)
+    for name, utterances in job.task.evaluated.items():
+        (job.out / "sets" / name).mkdir(parents=True)
+        pieces = project.evaluated_pieces(job, name)
+        lattices = _search(job, name, len(pieces.frames), language, weights)
+        for piece, lattice in enumerate(lattices):
+            arrays.save_packed(job.out / "sets" / name / f"{piece}.npz", lattice)
+        found = pieces.regroup(best_words(lattice, weights, language.words) for lattice in lattices)
+        hypotheses = {u.id: " ".join(words) for u, words in zip(utterances, found, strict=True)}
+        (job.out / "sets" / name / "hyp.txt").write_bytes(format_table(hypotheses))
+    _assemble_model(job, job.out / "model", language, weights)
+
+
+def hypotheses_file(job: Job, name: str) -> Path:
+    return job.folder("search") / "sets" / name / "hyp.txt"
+
+
+def load_weights(job: Job) -> Weights:
+    return Weights(**read_json(job.folder("search") / "tuning.json")["weights"])
+
+
+def _search(
+    job: Job, name: str, pieces: int, language: Language, weights: Weights
+) -> list[Lattice]:
+    decoder = metric.load_decoder(job, name)
+
+    def search(piece: int) -> Lattice:
+        found = select.load_selection(job, name, piece), graph.load_graph(job, name, piece)
+        return decoder.search(*found, language, weights)
+
+    return list(job.workers.map(search, range(pieces), f"search, {name}"))
+
+
+def _tune(job: Job, language: Language) -> Weights:
+    settings, name, speech = job.settings.search, job.task.tuning_name, project.tuning_set(job)
+    weights = first_weights(settings)
+    grid: list[tuple[float, float, float]] = []
+    for _ in range(TUNING_ROUNDS if None in (settings.lm_weight, settings.word_penalty) else 0):
+        lattices = _search(job, name, len(speech.pieces.frames), language, weights)
+        start = weights
+        weights, _, grid = tune(lattices, speech, language.words, start, settings)
+        log.info("tuned on %s: lm_weight %.1f, word_penalty %.0f", name, *weights)
+        if weights == start:
+            break
+    write_json(job.out / "tuning.json", {"weights": weights._asdict(), "grid": grid})
+    return weights
+
+
+def _assemble_model(job: Job, folder: Path, language: Language, weights: Weights) -> None:
+    for part, (stage, name) in PARTS.items():
+        share(job.folder(stage) / name, folder / part)
+    arrays.save(folder / "tree", language.tree)
+    for name in ("lexicon.json", "words.json"):
+        shutil.copyfile(job.folder("prepare") / name, folder / name)
+    write_json(folder / "utterances.json", [asdict(utterance) for utterance in job.task.train])
+    write_manifest(folder, job.settings, weights)

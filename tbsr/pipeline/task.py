@@ -1,0 +1,135 @@
+"""What an experiment is given: data folders, a lexicon and a language model."""
+
+import hashlib
+import random
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from pathlib import Path
+
+from tbsr.corpus.datadir import Utterance, is_command, read_data_dir
+from tbsr.errors import FileError
+
+TRAIN, DEV, HELD_OUT = "train", "dev", "held-out"
+#: More utterances than this would slow tuning down, and not improve it.
+MOST_HELD_OUT = 400
+
+
+@dataclass(frozen=True)
+class Task:
+    train: list[Utterance]
+    tuning_name: str  # DEV, or else HELD_OUT
+    tuning: list[Utterance]  # if held out, these are in `train` too
+    tests: dict[str, list[Utterance]]
+    lexicon: Path
+    lm: Path
+
+    @property
+    def evaluated(self) -> dict[str, list[Utterance]]:
+        """The sets that are decoded and scored, by name."""
+        return {self.tuning_name: self.tuning, **self.tests}
+
+    @property
+    def fit(self) -> list[bool]:
+        """For each training utterance, whether the models that tuning uses may learn from it."""
+        held_out = {u.id for u in self.tuning} if self.tuning_name == HELD_OUT else set()
+        return [u.id not in held_out for u in self.train]
+
+    def digests(self) -> dict[str, str]:
+        """A digest of each input's content, which is the same wherever the files lie."""
+        audio = _AudioDigests()
+        return {
+            "lexicon": _file_digest(self.lexicon),
+            "language model": _file_digest(self.lm),
+            "training data": audio.of(self.train),
+            "training paths": _digest([u.source for u in self.train]),
+            "held-out speakers": _digest(self.fit),
+            "tuning data": _digest((self.tuning_name, audio.of(self.tuning))),
+            "test data": _digest({name: audio.of(own) for name, own in self.tests.items()}),
+        }
+
+
+def read_task(
+    train: Path,
+    dev: Path | None,
+    tests: Sequence[Path],
+    lexicon: Path,
+    lm: Path,
+    held_out: float,
+    allow_pipes: bool,
+) -> Task:
+    def read(folder: Path) -> list[Utterance]:
+        return read_data_dir(folder, need_text=True, allow_pipes=allow_pipes)
+
+    for path in (lexicon, lm):
+        if not path.is_file():
+            raise FileError(path, None, "there is no such file; check the path")
+    training = read(train)
+    if len(training) < 2:
+        raise FileError(train, None, "training needs more than one utterance; add some")
+    tuning = (DEV, read(dev)) if dev else (HELD_OUT, hold_out(training, held_out))
+    named: dict[str, list[Utterance]] = {}
+    for folder in tests:
+        name, number = folder.resolve().name, 1
+        while name.casefold() in {TRAIN, tuning[0], *map(str.casefold, named)}:
+            number += 1
+            name = f"{folder.resolve().name}-{number}"
+        named[name] = read(folder)
+    return Task(training, *tuning, named, lexicon, lm)
+
+
+def hold_out(utterances: Sequence[Utterance], share: float) -> list[Utterance]:
+    """About this share of the utterances: whole speakers, of each gender in turn.
+
+    With one or two speakers, or none small enough to spare, it is single utterances.
+    """
+    wanted = min(max(1, round(share * len(utterances))), MOST_HELD_OUT)
+    sizes = Counter(u.speaker for u in utterances)
+    genders = {u.speaker: u.gender for u in utterances}
+    shuffled = random.Random(0).sample(sorted(sizes), len(sizes)) if len(sizes) > 2 else []
+    by_gender = [[s for s in shuffled if genders[s] == gender] for gender in ("f", "m", None)]
+    chosen, total = set(), 0
+    for speaker in (s for turn in zip_longest(*by_gender) for s in turn if s):
+        if total < wanted and total + sizes[speaker] <= len(utterances) / 2:
+            chosen.add(speaker)
+            total += sizes[speaker]
+    if 2 * total >= wanted:
+        return [u for u in utterances if u.speaker in chosen]
+    return [utterances[k * len(utterances) // wanted] for k in range(wanted)]
+
+
+class _AudioDigests:
+    """Digests of utterances, for which each recording is read once."""
+
+    def __init__(self) -> None:
+        self._sources: dict[str, str] = {}
+
+    def of(self, utterances: Sequence[Utterance]) -> str:
+        for source in {u.source for u in utterances} - self._sources.keys():
+            self._sources[source] = _source_digest(source)
+        return _digest([replace(u, source=self._sources[u.source]) for u in utterances])
+
+
+def _source_digest(source: str) -> str:
+    """A command is not run for this: it stands for its text, and for any files that it names."""
+    if not is_command(source):
+        return _file_digest(Path(source))
+    words = source.split()
+    with suppress(ValueError):
+        words = shlex.split(source[:-1])
+    return _digest([source, *(_file_digest(Path(word)) for word in words)])
+
+
+def _file_digest(path: Path) -> str:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return "unreadable"
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]

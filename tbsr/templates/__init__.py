@@ -1,0 +1,1 @@
+"""The training speech, kept as phone templates."""

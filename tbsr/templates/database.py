@@ -1,0 +1,109 @@
+"""Cutting aligned speech into tagged templates."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tbsr.align.tree import POSITIONS, Tying
+from tbsr.align.viterbi import Alignment
+from tbsr.arrays import Floats, Ints, offsets_of, spans
+from tbsr.corpus.datadir import Utterance
+from tbsr.features.frames import FRAMES_PER_SECOND, Frames
+from tbsr.lang.lexicon import SILENCE, UNKNOWN
+
+GENDERS = (None, "f", "m")
+NO_SUCCESSOR = -1
+#: A longer phone is a fault of the alignment, and is left out.
+LONGEST_TEMPLATE = 60
+#: Pauses are cut into pieces of at most this many frames, and only so many pieces are kept.
+SILENCE_PIECE = 8
+MOST_SILENCES = 12_000
+
+
+class Templates(NamedTuple):
+    """The database: every template's frames, its tags, and where it was said."""
+
+    frames: Floats  # (frames, D), before sharpening
+    classes: Ints  # (frames,) the local class of each
+    offsets: Ints  # (templates + 1,) into the two above
+    triphones: Ints  # (templates, 3) left neighbour, phone, right neighbour
+    speakers: Ints  # (templates,) equal for equal speakers
+    genders: Ints  # (templates,) index into GENDERS
+    utterances: Ints  # (templates,) index into the list of training utterances
+    samples: Ints  # (templates, 2) start and end in the recording, at the model's rate
+    words: Ints  # (templates,) position in the utterance's transcript, or NO_WORD
+    successors: Ints  # (templates,) the template said next, or NO_SUCCESSOR
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def phones(self) -> Ints:
+        return self.triphones[:, 1]
+
+    def rows(self, templates: Ints) -> Ints:
+        """The rows of `frames` that these templates take up."""
+        return spans(self.offsets[templates], self.lengths[templates])
+
+    def append(self, more: "Templates", utterances: int) -> "Templates":
+        """Both databases as one, for the `utterances` of this one followed by those of `more`.
+
+        The templates here keep their numbers. Those in `more` count as other speakers'.
+        """
+        following = np.where(more.successors == NO_SUCCESSOR, 0, len(self.successors))
+        shifted = more._replace(
+            offsets=more.offsets[1:] + self.offsets[-1],
+            speakers=more.speakers + self.speakers.max() + 1,
+            utterances=more.utterances + utterances,
+            successors=more.successors + following,
+        )
+        return Templates(*map(np.concatenate, zip(self, shifted, strict=True)))
+
+
+def cut_templates(
+    frames: Frames, alignment: Alignment, tying: Tying, utterances: Sequence[Utterance], rate: int
+) -> Templates:
+    """A template for each aligned phone of a known word, and for pieces of the pauses."""
+    starts, lengths = _segments(alignment, frames.offsets)
+    triphones = np.unravel_index(alignment.units[starts] // POSITIONS, tying.table.shape[:3])
+    keep = (triphones[1] != UNKNOWN) & (lengths >= POSITIONS) & (lengths <= LONGEST_TEMPLATE)
+    silences = np.flatnonzero(keep & (triphones[1] == SILENCE))
+    keep[np.random.default_rng(0).permutation(silences)[MOST_SILENCES:]] = False
+    starts, lengths = starts[keep], lengths[keep]
+
+    owners = np.searchsorted(frames.offsets, starts, side="right") - 1
+    bounds = np.column_stack([starts, starts + lengths]) - frames.offsets[owners, None]
+    origins = np.array([round(utterance.start * rate) for utterance in utterances])
+    followed = (starts[1:] == (starts + lengths)[:-1]) & (owners[1:] == owners[:-1])
+    speakers = np.unique([utterance.speaker for utterance in utterances], return_inverse=True)[1]
+    rows = spans(starts, lengths)
+    return Templates(
+        frames=frames.values[rows],
+        classes=alignment.classes(tying)[rows].astype(np.int16),
+        offsets=offsets_of(lengths),
+        triphones=np.column_stack(triphones)[keep].astype(np.int16),
+        speakers=speakers[owners],
+        genders=np.array([GENDERS.index(utterance.gender) for utterance in utterances])[owners],
+        utterances=owners,
+        samples=origins[owners, None] + bounds * rate // FRAMES_PER_SECOND,
+        words=alignment.words[starts],
+        successors=np.where(np.append(followed, False), np.arange(len(starts)) + 1, NO_SUCCESSOR),
+    )
+
+
+def _segments(alignment: Alignment, utterance_offsets: Ints) -> tuple[Ints, Ints]:
+    """The first frame and the length of each aligned phone; a pause counts as several."""
+    units = alignment.units
+    begins = np.ones(len(units) + 1, bool)
+    begins[1:-1] = (np.diff(units // POSITIONS) != 0) | (np.diff(units % POSITIONS) < 0)
+    begins[utterance_offsets] = True
+    bounds = np.flatnonzero(begins)
+    aligned = units[bounds[:-1]] >= 0
+    starts, lengths = bounds[:-1][aligned], np.diff(bounds)[aligned]
+    pieces = np.where(alignment.words[starts] < 0, -(-lengths // SILENCE_PIECE), 1)
+    ordinals = spans(np.zeros_like(pieces), pieces)
+    starts, lengths, pieces = (np.repeat(array, pieces) for array in (starts, lengths, pieces))
+    first, last = ordinals * lengths // pieces, (ordinals + 1) * lengths // pieces
+    return starts + first, last - first

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from tbsr.align.gmm import fit_mixtures
+from tbsr.align.training import Trainer, scaled_states
+from tbsr.align.transcript import pronounce
+from tbsr.align.tree import grow_trees
+from tbsr.settings import AlignSettings
+
+
+def trainer_for(world, workers, fit, frames=None):
+    transcripts = [pronounce(u.words, world.lexicon) for u in world.utterances]
+    return Trainer(frames or world.frames, transcripts, fit, 6, AlignSettings(), workers)
+
+
+def test_a_flat_start_finds_the_true_word_boundaries(world, workers):
+    trainer = trainer_for(world, workers, np.ones(160, bool))
+    _, alignment = trainer.train_triphones(trainer.flat_start(), 2)
+    assert (alignment.words == world.alignment.words).mean() > 0.9
+
+
+def test_held_out_speech_is_aligned_but_leaves_no_trace_in_the_hmm(world, workers):
+    fit = np.arange(160) < 120
+    changed = world.frames._replace(values=world.frames.values.copy())
+    changed.values[world.frames.offsets[120] :] += 0.5
+    hmms = []
+    for frames in (world.frames, changed):
+        trainer = trainer_for(world, workers, fit, frames)
+        hmm, alignment = trainer.train_triphones(trainer.flat_start(), 1)
+        assert (alignment.units >= 0).all()
+        hmms.append(hmm)
+    np.testing.assert_equal(*hmms)
+
+
+def test_a_tree_splits_on_the_context_that_matters_and_generalises():
+    random = np.random.default_rng(0)
+    left, right = random.integers(2, 6, (2, 4000))
+    seen = (left != 5) | (right != 5)
+    units = np.ravel_multi_index((left, 2, right, 0), (6, 6, 6, 3))[seen]
+    values = (random.normal(size=(4000, 2)) + 5 * (left == 5)[:, None])[seen].astype(np.float32)
+    classes = grow_trees(values, units, phones=6, leaves=19).table[2:, 2, 2:, 0]
+    assert (classes == classes[:, :1]).all()
+    assert classes[0, 0] == classes[1, 0] == classes[2, 0] != classes[3, 3]
+
+
+def test_a_mixture_finds_its_clusters(workers):
+    random = np.random.default_rng(0)
+    values = (random.normal(size=(4000, 1)) + random.choice([-6, 6], (4000, 1))).astype(np.float32)
+    mixtures = fit_mixtures(values, np.zeros(4000, int), 1, 4, workers)
+    assert len(mixtures.means) == 4
+    assert np.abs(mixtures.means).min() > 4
+
+
+def test_ten_hours_get_about_two_thousand_states():
+    assert scaled_states(3_800_000) == pytest.approx(2000, rel=0.05)

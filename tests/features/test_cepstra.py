@@ -1,0 +1,72 @@
+import librosa
+import numpy as np
+import pytest
+
+from tbsr.features.cepstra import analyse, design_front_end, normalise
+from tbsr.features.frames import splice, with_deltas
+from tbsr.settings import FeatureSettings
+
+RATE = 16000
+
+
+@pytest.fixture(scope="module")
+def front_end():
+    return design_front_end(RATE, FeatureSettings())
+
+
+def bursts(seconds=2.0, seed=0):
+    """Noise that swells and fades, and so passes for speech."""
+    time = np.arange(int(seconds * RATE)) / RATE
+    noise = np.random.default_rng(seed).normal(size=len(time))
+    return (0.1 * noise * (1.1 + np.sin(2 * np.pi * 3 * time))).astype(np.float32)
+
+
+def test_cepstra_agree_with_librosa(front_end):
+    samples, settings = bursts(), FeatureSettings()
+    # librosa centres the window in the transform: 56 more samples on either side.
+    emphasised = np.pad(samples[1:] - 0.97 * samples[:-1], 56)
+    mel = librosa.feature.melspectrogram(
+        y=emphasised, sr=RATE, n_fft=512, hop_length=160, window=np.hamming(400), win_length=400,
+        center=False, n_mels=settings.bands, fmin=40, fmax=7600, htk=True, norm=None,
+    )  # fmt: skip
+    expected = librosa.feature.mfcc(S=np.log(mel), n_mfcc=settings.cepstra).T
+    assert np.abs(analyse(front_end, samples).values - expected).mean() < 0.05
+
+
+@pytest.mark.parametrize("change", [lambda x: x * 0.01, lambda x: x + 0.3], ids=["gain", "offset"])
+def test_gain_and_offset_make_no_difference(front_end, change):
+    (plain,) = normalise([analyse(front_end, bursts())])
+    (changed,) = normalise([analyse(front_end, change(bursts()))])
+    np.testing.assert_allclose(changed, plain, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [np.zeros(RATE), np.full(RATE, 0.4), bursts(0.02), [], np.random.default_rng(0).normal(size=RATE)],
+    ids=["zeros", "offset", "short", "empty", "hiss"],
+)
+def test_no_frames_where_nothing_is_said(front_end, samples):
+    assert len(analyse(front_end, np.asarray(samples, np.float32)).values) == 0
+
+
+def test_digital_silence_around_speech_leaves_it_unchanged(front_end):
+    (plain,) = normalise([analyse(front_end, bursts())])
+    (padded,) = normalise([analyse(front_end, np.pad(bursts(), 10 * RATE))])
+    assert np.isfinite(padded).all()
+    np.testing.assert_allclose(padded[1000 : 1000 + len(plain)], plain, atol=0.2)
+
+
+@pytest.mark.parametrize("rate", [8000, 11025, 22050])
+def test_a_hundred_frames_a_second_at_any_rate(rate):
+    samples = bursts(30 * rate / RATE)
+    assert len(analyse(design_front_end(rate, FeatureSettings()), samples).values) == 2998
+
+
+def test_splice_repeats_the_edges():
+    assert splice(np.array([[1], [2], [3]]), 1).tolist() == [[1, 1, 2], [1, 2, 3], [2, 3, 3]]
+
+
+def test_deltas_of_a_parabola():
+    time = np.arange(20, dtype=np.float32)
+    expected = np.column_stack([time**2, 2 * time, np.full(20, 2)])
+    np.testing.assert_allclose(with_deltas(time[:, None] ** 2)[4:-4], expected[4:-4], atol=1e-3)

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from tbsr.lang.lexicon import SILENCE
+from tbsr.templates.bank import build_bank, nearest_in_lanes, sharpen
+from tbsr.templates.database import NO_SUCCESSOR
+
+
+def test_each_template_can_be_traced_to_its_recording_and_word(world):
+    templates = world.templates
+    for template in range(0, len(templates.lengths), 7):
+        number = templates.utterances[template]
+        utterance = world.utterances[number]
+        start, end = (templates.samples[template] - 8000 * utterance.start) // 80
+        own = templates.frames[templates.rows(np.array([template]))]
+        np.testing.assert_array_equal(own, world.frames.of(number)[start:end])
+        if templates.phones[template] != SILENCE:
+            word = utterance.words[templates.words[template]]
+            assert world.lexicon.phones[templates.phones[template]] in word
+
+
+def test_successors_spell_the_utterance(world):
+    templates, template, said = world.templates, 0, []
+    while template != NO_SUCCESSOR:
+        said.append(world.lexicon.phones[templates.phones[template]])
+        template = templates.successors[template]
+    assert "".join(said).replace("SIL", "") == "".join(world.utterances[0].words)
+
+
+def test_appending_keeps_both_databases_whole(world):
+    old, count = world.templates, len(world.templates.lengths)
+    both = old.append(old, utterances=160)
+    np.testing.assert_array_equal(both.frames[both.rows(np.arange(count) + count)], old.frames)
+    followed = np.flatnonzero(both.successors != NO_SUCCESSOR)
+    np.testing.assert_array_equal(both.successors[followed], followed + 1)
+    assert both.utterances[count] == 160
+    assert not set(both.speakers[:count]) & set(both.speakers[count:])
+
+
+def test_templates_that_are_not_chosen_leave_no_trace_in_the_bank(world, workers):
+    chosen = world.templates.speakers != 0
+    spoilt = world.templates._replace(frames=world.templates.frames.copy())
+    spoilt.frames[spoilt.rows(np.flatnonzero(~chosen))] += 0.1
+    banks = [build_bank(own, chosen, world.tying.classes, 8, workers) for own in (world.templates, spoilt)]
+    np.testing.assert_equal(*banks)
+
+
+def test_sharpening_draws_frames_in_but_keeps_clusters_apart():
+    random = np.random.default_rng(0)
+    centres = random.choice([-8, 8], (600, 1)) * np.eye(12)[0]
+    frames = (centres + random.normal(size=(600, 12))).astype(np.float32)
+    assert (sharpen(frames, 16) - centres).std() < 0.7
+
+
+@pytest.mark.parametrize("size", [1, 7, 32, 33, 1000])
+def test_lanes_against_a_plain_minimum(size):
+    distances = np.random.default_rng(size).normal(size=size).astype(np.float32)
+    nearest, columns = np.empty(32, np.float32), np.empty(32, np.int32)
+    nearest_in_lanes(distances, nearest, columns)
+    expected = [distances[lane::32].min() for lane in range(min(size, 32))]
+    assert nearest[:size].tolist() == distances[columns[:size]].tolist() == expected
+    assert (nearest[size:] > 1e29).all()

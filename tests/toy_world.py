@@ -1,0 +1,102 @@
+"""A toy language whose frames are drawn around known points, so every right answer is known."""
+
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from tbsr.align.tree import POSITIONS, grow_trees
+from tbsr.align.viterbi import Alignment
+from tbsr.arrays import offsets_of
+from tbsr.corpus.datadir import Utterance
+from tbsr.features.frames import Frames
+from tbsr.lang.lexicon import SILENCE, Lexicon, Pronunciation
+from tbsr.mce.training import initial_metric
+from tbsr.parallel import local_workers
+from tbsr.settings import MetricSettings
+from tbsr.templates.bank import build_bank
+from tbsr.templates.database import cut_templates
+from tbsr.templates.index import build_index
+
+PHONES = ("SIL", "SPN", "a", "b", "c", "d")
+WORDS = ("a", "ab", "bad", "cab", "dc", "dd")
+DIMENSIONS = 6
+
+
+class World:
+    """Eight speakers' training data. A phone's ends lean toward its neighbours."""
+
+    def __init__(self, noise=1.0):
+        self.noise = noise
+        self.lexicon = Lexicon(
+            PHONES, {w: (Pronunciation(tuple(map(PHONES.index, w)), 0.0),) for w in WORDS}
+        )
+        random = np.random.default_rng(0)
+        self.centres = 2.5 * random.normal(size=(len(PHONES), POSITIONS, DIMENSIONS))
+        self.centres[SILENCE] = -12 * np.eye(DIMENSIONS)[0]
+        self.utterances = [
+            Utterance(
+                f"u{n:03}", f"u{n}.wav", f"s{n % 8}", start=n, gender="fm"[n % 2],
+                words=tuple(random.choice(WORDS, 4).tolist()),
+            )
+            for n in range(160)
+        ]  # fmt: skip
+        said = [self.say(u.words, seed) for seed, u in enumerate(self.utterances)]
+        values, units, words = map(np.concatenate, zip(*said, strict=True))
+        self.frames = Frames(values, offsets_of([len(own) for own, _, _ in said]))
+        self.alignment = Alignment(units, words)
+        self.tying = grow_trees(values, units, len(PHONES), leaves=36)
+        self.templates = cut_templates(self.frames, self.alignment, self.tying, self.utterances, 8000)
+        self.everything = np.ones(len(self.templates.lengths), bool)
+
+    def say(self, words, seed):
+        """The frames of these words between two pauses, and each frame's unit and word."""
+        random = np.random.default_rng(seed)
+        inside = [(PHONES.index(phone), n) for n, word in enumerate(words) for phone in word]
+        phones = [(SILENCE, -1), *inside, (SILENCE, -1)]
+        contexts = pairwise(pairwise([SILENCE, *(phone for phone, _ in phones), SILENCE]))
+        centres, units, positions = [], [], []
+        for ((left, phone), (_, right)), (_, word) in zip(contexts, phones, strict=True):
+            for position, neighbour in enumerate((left, phone, right)):
+                lean = 0.4 * self.centres[neighbour, 1] * (SILENCE not in (phone, neighbour))
+                for _ in range(random.integers(1, 4)):
+                    centres.append(self.centres[phone, position] + lean)
+                    units.append(((left * 6 + phone) * 6 + right) * POSITIONS + position)
+                    positions.append(word)
+        values = centres + self.noise * random.normal(size=np.shape(centres))
+        return values.astype(np.float32), np.array(units, np.int32), np.array(positions, np.int32)
+
+    @cached_property
+    def bank(self):
+        with local_workers(1) as workers:
+            return build_bank(self.templates, self.everything, self.tying.classes, 8, workers)
+
+    @cached_property
+    def metric(self):
+        return initial_metric(self.templates, self.everything, self.tying.classes, MetricSettings())
+
+    @cached_property
+    def index(self):
+        return build_index(self.templates, self.bank, self.metric.matrices())
+
+    def distances(self, frames, template, root_scale=0.0):
+        """(input frames, template frames), straight from the definition."""
+        rows = self.templates.rows(np.array([template]))
+        gaps = frames[:, None] - self.bank.frames[np.argsort(self.bank.sources)[rows]]
+        matrices = self.metric.matrices()[self.templates.classes[rows]]
+        squared = np.einsum("tji,jik,tjk->tj", gaps, matrices, gaps) - np.log(np.linalg.det(matrices))
+        return root_scale * np.sqrt(np.maximum(squared, 1)) if root_scale else squared
+
+
+def plain_dtw(distances, warping):
+    """The paper's eq. 14, with a penalty for each kind of step."""
+    costs = {-1: 0.0}
+    for row in distances:
+        costs = {
+            j: min(
+                costs.get(j - k, np.inf) + warping.gammas[k] * distance + warping.penalties[k]
+                for k in range(3)
+            )
+            for j, distance in enumerate(row)
+        }
+    return costs[distances.shape[1] - 1]
