@@ -19,6 +19,9 @@ Record = TypeVar("Record", bound=NamedTuple)
 #: float32 can still add many of them.
 HUGE = np.float32(1e30)
 
+#: In a kernel, `int` leaves a narrow integer narrow, but a list's tuples must be of one type.
+int64 = cast(Callable[[Any], int], np.int64)
+
 
 def kernel(function: Function) -> Function:
     """Compile a serial function that releases the GIL and is cached on disk."""

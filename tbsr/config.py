@@ -36,9 +36,12 @@ def load_settings(path: Path | None, assignments: Sequence[str] = ()) -> Setting
 
 def to_table(settings: Settings) -> Table:
     """Plain values that TOML and JSON can hold."""
-    plain = {type(None): lambda _: AUTO, tuple: list}
+
+    def plain(value: Any) -> Any:
+        return AUTO if value is None else list(value) if isinstance(value, tuple) else value
+
     return {
-        section: {key: plain.get(type(value), type(value))(value) for key, value in keys.items()}
+        section: {key: plain(value) for key, value in keys.items()}
         for section, keys in asdict(settings).items()
     }
 

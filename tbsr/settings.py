@@ -64,14 +64,15 @@ class MetricSettings:
     batch: int = within(8000, 1)
     queries: int = within(150_000, 10, 1e8)
     neighbours: int = within(4, 1, 16)
+    rivals: Literal["phones", "classes"] = "phones"
     slope: float = within(1.0, 1e-6)
 
 
 @dataclass(frozen=True)
 class SelectSettings:
-    classes: int = within(64, 1, 30000)
+    classes: int = within(56, 1, 30000)
     hits: int = within(32, 1, 256)
-    activations: int = within(80, 1, 10000)
+    activations: int = within(64, 1, 10000)
     quota: float = within(0.2, 0.001, 1)
 
 
@@ -79,7 +80,7 @@ class SelectSettings:
 class GraphSettings:
     beam: float = within(160.0, 1)
     slack: int = within(4, 0, 32)
-    winners: int = within(4, 1, 64)
+    winners: int = within(4, 1, 16)
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,8 @@ class SearchSettings:
     lm_weight: float | None = within(None, 0, 1000)
     word_penalty: float | None = within(None, -1000, 1000)
     beam: float = within(320.0, 1)
-    boundary_beam: float = within(80.0, 0)
-    tokens: int = within(3000, 1)
+    boundary_beam: float = within(120.0, 0)
+    tokens: int = within(2500, 1)
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,9 @@ class World:
         self.frames = Frames(values, offsets_of([len(own) for own, _, _ in said]))
         self.alignment = Alignment(units, words)
         self.tying = grow_trees(values, units, len(PHONES), leaves=36)
-        self.templates = cut_templates(self.frames, self.alignment, self.tying, self.utterances, 8000)
+        self.templates = cut_templates(
+            self.frames, self.alignment, self.tying, self.utterances, 8000
+        )
         self.everything = np.ones(len(self.templates.lengths), bool)
 
     def say(self, words, seed):
@@ -79,12 +81,18 @@ class World:
     def index(self):
         return build_index(self.templates, self.bank, self.metric.matrices())
 
+    def local(self, frames, targets, rows):
+        """(frames, targets), straight from the definition; `rows` place the targets' classes."""
+        gaps, matrices = (
+            frames[:, None] - targets,
+            self.metric.matrices()[self.templates.classes[rows]],
+        )
+        return np.einsum("tji,jik,tjk->tj", gaps, matrices, gaps) - np.log(np.linalg.det(matrices))
+
     def distances(self, frames, template, root_scale=0.0):
-        """(input frames, template frames), straight from the definition."""
+        """(frames, template frames), to the template as the bank has it."""
         rows = self.templates.rows(np.array([template]))
-        gaps = frames[:, None] - self.bank.frames[np.argsort(self.bank.sources)[rows]]
-        matrices = self.metric.matrices()[self.templates.classes[rows]]
-        squared = np.einsum("tji,jik,tjk->tj", gaps, matrices, gaps) - np.log(np.linalg.det(matrices))
+        squared = self.local(frames, self.bank.frames[np.argsort(self.bank.sources)[rows]], rows)
         return root_scale * np.sqrt(np.maximum(squared, 1)) if root_scale else squared
 
 

@@ -73,7 +73,7 @@ class Trainer:
     def train_triphones(self, alignment: Alignment, iterations: int) -> tuple[Hmm, Alignment]:
         """Grow trees on an alignment, then estimate and realign in turn."""
         units = self.visible(alignment).units
-        states = self.settings.states or scaled_states(np.count_nonzero(units >= 0))
+        states = self.settings.states or scaled_states(int((units >= 0).sum()))
         tying = grow_trees(self.frames.values, units, self.phones, states)
         for _ in range(iterations):
             hmm = self.estimate(tying, self.visible(alignment), self.settings.gaussians)
@@ -123,6 +123,6 @@ def _spread_evenly(energy: Floats, words: Pronounced, phones: int) -> Ints:
         quiet = energy < low + 0.2 * (high - low)
         for mask, sequence in ((quiet, [SILENCE]), (~quiet, said)):
             states = (np.array(sequence)[:, None] * phones * POSITIONS + np.arange(POSITIONS)).flat
-            count = np.count_nonzero(mask)
+            count = int(mask.sum())
             units[mask] = states[np.arange(count) * len(states) // max(count, 1)]
     return units

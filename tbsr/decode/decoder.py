@@ -5,30 +5,22 @@ The pipeline's stages call them one by one and keep what each gives; `decode` ch
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from tbsr.align.tree import Tying
 from tbsr.arrays import Floats, Ints
+from tbsr.decode.crossings import Evidence
 from tbsr.decode.dtw import Warping, warping_of
+from tbsr.decode.hits import centroid_distances, unguided_gate
 from tbsr.decode.lattice import Lattice, Weights
 from tbsr.decode.phonegraph import PhoneGraph, build_graph
-from tbsr.decode.search import Evidence, search
-from tbsr.decode.timefilter import Selection, centroid_distances, select, unguided_gate
-from tbsr.lang.ngram import Ngrams
-from tbsr.lang.prefix_tree import PrefixTree
+from tbsr.decode.search import search
+from tbsr.decode.timefilter import Selection, select
+from tbsr.lang.prefix_tree import Language
 from tbsr.settings import Settings
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Index, Queries, make_queries
-
-
-class Language(NamedTuple):
-    """What can be said."""
-
-    words: list[str]
-    tree: PrefixTree
-    ngrams: Ngrams
 
 
 @dataclass(frozen=True)
@@ -47,12 +39,12 @@ class Decoder:
         settings = self.settings.select
         centroids = centroid_distances(self.index, queries)
         gate = unguided_gate(centroids, settings.classes)
-        return select(queries, centroids, gate, self.templates, self.index, self._warping, settings)
+        return select(queries, centroids, gate, self.templates, self.index, self.warping, settings)
 
     def graph(self, queries: Queries, selection: Selection) -> PhoneGraph:
         database = self.templates, self.index, self.tying
         metric, settings = self.settings.metric, self.settings.graph
-        return build_graph(queries, selection, *database, self._warping, metric, settings)
+        return build_graph(queries, selection, *database, self.warping, metric, settings)
 
     def search(
         self, selection: Selection, graph: PhoneGraph, language: Language, weights: Weights
@@ -62,11 +54,10 @@ class Decoder:
             graph,
             selection.class_costs,
             self.tying.table,
-            self._contexts,
+            self.contexts,
             metric.splice_weight,
             metric.context_penalty,
             metric.bridge,
-            self.settings.search.boundary_beam,
         )
         return search(evidence, language.tree, language.ngrams, weights, self.settings.search)
 
@@ -76,10 +67,11 @@ class Decoder:
         return self.search(selection, self.graph(queries, selection), language, weights)
 
     @cached_property
-    def _warping(self) -> Warping:
+    def warping(self) -> Warping:
         return warping_of(self.settings.metric, self.templates.frames.shape[1])
 
     @cached_property
-    def _contexts(self) -> Ints:
+    def contexts(self) -> Ints:
+        """(templates, 2): the first and last class of each template."""
         offsets = self.templates.offsets
         return self.templates.classes[np.column_stack([offsets[:-1], offsets[1:] - 1])]

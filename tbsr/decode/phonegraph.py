@@ -12,8 +12,10 @@ import numpy as np
 
 from tbsr.align.tree import POSITIONS, Tying
 from tbsr.arrays import HUGE, Floats, Ints, kernel, offsets_of
-from tbsr.decode.dtw import PAD, Warping, local_distances, warp
-from tbsr.decode.timefilter import COST_STEP, Selection
+from tbsr.decode.classcosts import splice_costs
+from tbsr.decode.dtw import Warping
+from tbsr.decode.matching import match
+from tbsr.decode.timefilter import Selection
 from tbsr.lang.lexicon import SILENCE
 from tbsr.metric.loss import soft_minimum
 from tbsr.settings import GraphSettings, MetricSettings
@@ -23,6 +25,9 @@ from tbsr.templates.index import Index, Queries
 #: Arcs are shorter than this many frames. A longer pause is a chain of arcs.
 DURATIONS = 48
 SILENCE_DURATIONS = SILENCE_PIECE + 3
+#: About what the search will add for a phone and for each of its frames, in language and in
+#: context. Without them, pruning would favour many short phones, and tokens that lag behind.
+PHONE_TOLL, FRAME_TOLL = 45.0, 3.0
 
 
 class PhoneGraph(NamedTuple):
@@ -34,15 +39,7 @@ class PhoneGraph(NamedTuple):
     winner_offsets: Ints  # (arcs + 1,) each arc's winners, best first; a bridge has none
     winners: Ints  # templates
     costs: Floats  # each winner's whole cost, less what its arc gains by the soft minimum
-    futures: Floats  # (T + 1, phones) the least cost to the end, if this phone comes next
-
-
-class _Matches(NamedTuple):
-    """The best templates for the stretches that have any."""
-
-    slots: Ints  # (T, phones, DURATIONS) a row of the next two, or -1
-    costs: Floats  # (rows, winners) rising
-    templates: Ints  # (rows, winners) -1 where there are fewer
+    futures: Floats  # (T + 1, phones) the least cost to the end, with tolls, by the next phone
 
 
 def build_graph(
@@ -57,21 +54,20 @@ def build_graph(
 ) -> PhoneGraph:
     spliced = _best_spliced_costs(selection.class_costs, tying.offsets)
     whole = spliced + np.float32(metric.bridge) * np.arange(DURATIONS, dtype=np.float32)
-    matches = _match(
-        queries, selection, templates, index, warping, whole, settings.slack, settings.winners
-    )
-    matched = np.flatnonzero(matches.slots >= 0)
-    rows = matches.slots.ravel()[matched]
+    limits = settings.slack, settings.winners
+    matches = match(queries, selection, templates, index, warping, whole, *limits)
     soft, _ = soft_minimum(matches.costs, metric.temperature)
-    whole.ravel()[matched] = soft[rows]
+    np.minimum(whole, soft[matches.rows], out=whole)
+    bounds = metric.splice_weight * spliced + (1 - metric.splice_weight) * whole
+    tolls = np.zeros(bounds.shape[1:], np.float32)
+    tolls[SILENCE + 1 :] = PHONE_TOLL + FRAME_TOLL * np.arange(DURATIONS)
+    kept, futures = _prune(bounds + tolls, settings.beam)
 
-    weight = np.float32(metric.splice_weight)
-    bounds = weight * spliced + (1 - weight) * whole
-    kept, futures = _prune(bounds, settings.beam)
-    rows = matches.slots.ravel()[kept]
-    won = (matches.templates[rows] >= 0) & (rows >= 0)[:, None]
+    rows = matches.rows.ravel()[kept]
+    won = matches.templates[rows] >= 0
+    starts = np.bincount(kept // DURATIONS, minlength=len(bounds) * tying.phones)
     return PhoneGraph(
-        offsets=offsets_of(np.bincount(kept // DURATIONS, minlength=whole[..., 0].size)),
+        offsets=offsets_of(starts).astype(np.int32),
         durations=(kept % DURATIONS).astype(np.uint8),
         bounds=bounds.ravel()[kept],
         winner_offsets=offsets_of(won.sum(axis=1)).astype(np.int32),
@@ -79,18 +75,6 @@ def build_graph(
         costs=(matches.costs - (matches.costs[:, 0] - soft)[:, None])[rows][won],
         futures=futures,
     )
-
-
-@kernel
-def splice_costs(costs: Ints, first: int, middle: int, last: int, start: int, out: Floats) -> None:
-    """Fill ``out[n]`` with the least cost of n frames from `start` in three classes in turn."""
-    a, b, c = np.float32(0), HUGE, HUGE
-    out[0] = HUGE
-    for t in range(start, start + len(out) - 1):
-        c = min(c, b) + np.float32(costs[last, t])
-        b = (min(b, a) if t > start else HUGE) + np.float32(costs[middle, t])
-        a += np.float32(costs[first, t])
-        out[t - start + 1] = c * COST_STEP
 
 
 @kernel
@@ -107,60 +91,8 @@ def _best_spliced_costs(class_costs: Ints, class_offsets: Ints) -> Floats:
         for phone in range(roots // POSITIONS):
             size = min(SILENCE_DURATIONS if phone == SILENCE else DURATIONS, frames - t + 1)
             root = phone * POSITIONS
-            splice_costs(best, root, root + 1, root + 2, t, costs[t, phone, :size])
+            splice_costs(best, (root, root + 1, root + 2), t, costs[t, phone, :size])
     return costs
-
-
-@kernel
-def _match(
-    queries: Queries,
-    selection: Selection,
-    templates: Templates,
-    index: Index,
-    warping: Warping,
-    bridges: Floats,
-    slack: int,
-    winners: int,
-) -> _Matches:
-    """Warp every activation, and keep the best templates that beat each stretch's bridge."""
-    frames, lanes = len(bridges), 2 * slack + 1
-    slots = np.full(bridges.shape, -1, np.int32)
-    costs = np.empty((bridges.size + 1, winners), np.float32)  # only the used rows take memory
-    best = np.empty((bridges.size + 1, winners), np.int32)
-    costs[0], best[0], used = 0, -1, 1
-    floors = np.zeros(frames + 1)
-    floors[1:] = np.cumsum(selection.floors.astype(np.float64))
-    for activation in np.argsort(selection.middles):
-        template = selection.templates[activation]
-        phone = templates.triphones[template, 1]
-        length = templates.offsets[template + 1] - templates.offsets[template]
-        origin = selection.middles[activation] - length // 2 - slack
-        longest, width = min(length + length // 2 + slack, DURATIONS - 1), length + PAD
-        distances = np.empty((lanes + longest - 1, width), np.float32)
-        table = np.empty((longest + 1, lanes * width), np.float32)
-        local_distances(queries, templates, index, template, origin, warping, distances)
-        warp(distances, warping, table)
-        for start in range(max(origin, 0), min(origin + lanes, frames)):
-            for n in range(max(POSITIONS, (length + 1) // 2), min(longest, frames - start) + 1):
-                cost = (
-                    table[n, (start - origin + 1) * width - 1] - floors[start + n] + floors[start]
-                )
-                if cost < bridges[start, phone, n] < HUGE / 4:
-                    row = slots[start, phone, n]
-                    if row < 0:
-                        slots[start, phone, n] = row = used
-                        costs[row], best[row] = HUGE, -1
-                        used += 1
-                    rank = winners - 1
-                    if cost < costs[row, rank]:
-                        while rank and cost < costs[row, rank - 1]:
-                            costs[row, rank], best[row, rank] = (
-                                costs[row, rank - 1],
-                                best[row, rank - 1],
-                            )
-                            rank -= 1
-                        costs[row, rank], best[row, rank] = cost, template
-    return _Matches(slots, costs[:used], best[:used])
 
 
 @kernel

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.align.tree import POSITIONS
 from tbsr.arrays import HUGE, Bools, Floats, Ints, group_by, kernel
-from tbsr.decode.dtw import Warping, shape_distances
-from tbsr.knobs import K
+from tbsr.decode.classcosts import class_costs
+from tbsr.decode.dtw import Warping
+from tbsr.decode.hits import Hits, find_hits
 from tbsr.settings import SelectSettings
-from tbsr.templates.bank import nearest_in_lanes
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Index, Queries
 
@@ -21,18 +20,10 @@ from tbsr.templates.index import Index, Queries
 DIAGONAL_TOLERANCE = 4
 #: Activations compete with those whose middle lies in the same slot of this many frames.
 SLOT = 4
-#: Class costs are stored as whole multiples of this.
-COST_STEP = np.float32(0.5)
-
-
-class Hits(NamedTuple):
-    """The nearest frames for each open (class, time) pair; pairs are sorted by class."""
-
-    classes: Ints  # (pairs,)
-    times: Ints  # (pairs,)
-    distances: Floats  # (pairs, hits) squared; HUGE where a class has too few frames
-    owners: Ints  # (pairs, hits) the template that was hit
-    leads: Ints  # (pairs, hits) frames from the hit to the middle of that template
+#: A hit votes with how far it is below a ceiling, which is this far above its frame's best hit.
+CEILING = 30.0
+#: Votes are divided by a template's length plus this, or short ones would win by chance.
+LENGTH_OFFSET = 4
 
 
 class Selection(NamedTuple):
@@ -42,19 +33,6 @@ class Selection(NamedTuple):
     middles: Ints  # (activations,) the input frame at the middle of each template
     floors: Floats  # (T,) the cost of the best class
     class_costs: Ints  # (classes, T) above the floor, in units of COST_STEP
-
-
-def centroid_distances(index: Index, queries: Queries) -> Floats:
-    """(classes, T): the cost of each frame under each class's Gaussian."""
-    distances = index.centroids @ queries.points.T
-    distances += queries.norms
-    return distances
-
-
-def unguided_gate(centroids: Floats, classes: int) -> Bools:
-    """(classes, T): open the classes whose Gaussians score best on each frame."""
-    rank = min(classes, len(centroids)) - 1
-    return centroids <= np.partition(centroids.T.copy(), rank, axis=1)[:, rank]
 
 
 def select(
@@ -74,53 +52,19 @@ def select(
     slots = np.clip(middles[order], 0, gate.shape[1]) // SLOT
     phones = templates.phones[found[order]]
     kept = order[within_quota(slots, phones, room, max(1, round(settings.quota * room)))]
-    costs = shape_distances(_class_costs(hits, centroids, index), warping.root_scale)
-    costs[:POSITIONS] = costs[:POSITIONS].min(axis=0)  # the classes of silence come in any order
-    floors = costs.min(axis=0)
-    costs -= floors - COST_STEP / 2
-    costs /= COST_STEP
-    return Selection(found[kept], middles[kept], floors, np.minimum(costs, 255).astype(np.uint8))
-
-
-def find_hits(queries: Queries, gate: Bools, index: Index, count: int) -> Hits:
-    """One matrix product for each class, against the frames that the gate lets through."""
-    classes, times = np.divmod(np.flatnonzero(gate), gate.shape[1])
-    filled = np.diff(index.offsets)[classes] > 0
-    classes, times = classes[filled], times[filled]
-    shape = (len(times), count)
-    arrays = (np.empty(shape, dtype) for dtype in (np.float32, np.int32, np.int8))
-    hits = Hits(classes, times, *arrays)
-    _find_hits(queries.points[times], queries.norms[classes, times], index, hits)
-    return hits
-
-
-@kernel
-def _find_hits(points: Floats, norms: Floats, index: Index, hits: Hits) -> None:
-    columns = np.empty(hits.distances.shape[1], np.int32)
-    start = 0
-    while start < len(points):
-        label, stop = hits.classes[start], start + 1
-        while stop < min(len(points), start + 48) and hits.classes[stop] == label:
-            stop += 1
-        first = index.offsets[label]
-        products = np.dot(points[start:stop], index.keys[first : index.offsets[label + 1]].T)
-        for pair in range(start, stop):
-            nearest_in_lanes(products[pair - start], hits.distances[pair], columns)
-            for k in range(len(columns)):
-                hits.distances[pair, k] += norms[pair]
-                hits.owners[pair, k] = index.owners[first + columns[k]]
-                hits.leads[pair, k] = index.leads[first + columns[k]]
-        start = stop
+    kept.sort()  # back into order of time, in which DTW finds its input in the cache
+    return Selection(found[kept], middles[kept], *class_costs(hits, centroids, index, warping))
 
 
 def vote(hits: Hits, templates: Templates, frames: int) -> tuple[Ints, Ints, Floats]:
-    """Candidate activations: their templates, middles, and votes for each template frame."""
+    """Candidate activations: their templates, middles, and votes."""
     ceilings = np.full(frames, HUGE)
     np.minimum.at(ceilings, hits.times, hits.distances.min(axis=1))
     order, _ = group_by(hits.times, frames)
-    ceilings += np.float32(K["margin"])
+    ceilings += np.float32(CEILING)
     found, middles, votes = _vote(hits, order, ceilings, len(templates.triphones))
-    return found, middles, votes / (templates.lengths[found] + K["lenc"]).astype(np.float32)
+    votes /= templates.lengths[found] + LENGTH_OFFSET
+    return found, middles, votes
 
 
 @kernel
@@ -160,21 +104,3 @@ def within_quota(slots: Ints, groups: Ints, room: int, quota: int) -> Bools:
                 counts[slots[i], groups[i]] += 1
                 kept[i] = True
     return kept
-
-
-def _class_costs(hits: Hits, centroids: Floats, index: Index) -> Floats:
-    """(classes, T): how far each frame is from the template frames of each class.
-
-    That is a soft minimum over the hits. A closed class has none, and gets its Gaussian's cost,
-    shifted by what the hits gained over the Gaussians in the open classes at that frame.
-    """
-    temperature = np.float32(K["frame_temp"])
-    nearest = hits.distances.min(axis=1)
-    mass = np.exp(np.maximum((nearest[:, None] - hits.distances) / temperature, -30)).sum(axis=1)
-    sizes = np.diff(index.offsets)[hits.classes] / np.diff(index.offsets).mean()
-    measured = nearest - temperature * (np.log(mass) - K["prior"] * np.log(sizes))
-    gains = (measured - centroids[hits.classes, hits.times]) * (1 - K["centroid"])
-    shifts = np.bincount(hits.times, gains) / np.bincount(hits.times) + K["fallback"]
-    costs = centroids + shifts.astype(np.float32)
-    costs[hits.classes, hits.times] = centroids[hits.classes, hits.times] + gains
-    return costs

@@ -7,9 +7,10 @@ import numpy as np
 
 from tbsr.arrays import Floats, Ints, offsets_of
 from tbsr.lang.lexicon import SILENCE, Lexicon
+from tbsr.lang.ngram import Ngrams
 
-#: The word at the end of the tree's first node, which is silence.
-PAUSE = -1
+#: The tree's first node is silence, and this is the word that ends there.
+PAUSE_NODE, PAUSE = 0, -1
 
 
 class PrefixTree(NamedTuple):
@@ -23,6 +24,14 @@ class PrefixTree(NamedTuple):
     costs: Floats  # of the pronunciation
 
 
+class Language(NamedTuple):
+    """What can be said."""
+
+    words: list[str]
+    tree: PrefixTree
+    ngrams: Ngrams
+
+
 def build_tree(
     words: Sequence[str], unigram: Floats, lexicon: Lexicon, trained: Collection[int]
 ) -> PrefixTree:
@@ -31,7 +40,7 @@ def build_tree(
     lookahead: dict[tuple[int, ...], float] = {(SILENCE,): 0.0}
     for word, spelling in enumerate(words):
         for phones, cost in lexicon.entries[spelling]:
-            if all(phone in trained for phone in phones):
+            if max(phones) > SILENCE and all(phone in trained for phone in phones):
                 endings.setdefault(phones, []).append((word, cost))
                 total = float(unigram[word]) + cost
                 for size in range(1, len(phones) + 1):

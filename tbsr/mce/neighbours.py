@@ -4,24 +4,32 @@ The speakers are dealt into two folds. Each fold's queries look in a bank made o
 alone, so that not even sharpening can bring a speaker's own frames into their neighbours.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from tbsr.align.tree import POSITIONS, Tying
 from tbsr.arrays import HUGE, Bools, Floats, Ints, kernel, offsets_of
+from tbsr.decode.decoder import Decoder
 from tbsr.decode.dtw import PAD, Warping, local_distances, trace, warp
-from tbsr.decode.timefilter import centroid_distances, find_hits, unguided_gate, vote, within_quota
-from tbsr.knobs import K
-from tbsr.parallel import Workers, shards
-from tbsr.settings import MetricSettings
+from tbsr.decode.hits import centroid_distances, find_hits, unguided_gate
+from tbsr.decode.timefilter import vote, within_quota
+from tbsr.lang.lexicon import SILENCE
+from tbsr.parallel import Workers
+from tbsr.settings import Settings
 from tbsr.templates.bank import build_bank
-from tbsr.templates.database import GENDERS, Templates
-from tbsr.templates.index import Index, Queries, build_index, make_queries
+from tbsr.templates.database import Templates
+from tbsr.templates.index import Index, Queries, build_index
 
 #: The time filter's settings, and how many of its candidates are warped for each neighbour kept.
 OPEN_CLASSES = 16
 HITS = 16
 CANDIDATES = 4
+#: A candidate's votes shrink by this for each end in the wrong context.
+MISMATCH_DISCOUNT = 0.6
+SHARD = 400  # queries
+OWN, RIVAL, NEITHER = range(3)
 
 
 class Neighbours(NamedTuple):
@@ -50,32 +58,25 @@ def speaker_folds(templates: Templates, chosen: Bools) -> Ints:
 def find_neighbours(
     templates: Templates,
     chosen: Bools,
+    tying: Tying,
     matrices: Floats,
-    sharpen: int,
-    warping: Warping,
-    settings: MetricSettings,
+    settings: Settings,
     workers: Workers,
 ) -> Neighbours:
     """Neighbours under `matrices` for a sample of the chosen templates, from among them."""
-    sample = np.sort(
-        np.random.default_rng(0).permutation(np.flatnonzero(chosen))[: settings.queries]
-    )
-    folds = speaker_folds(templates, chosen)
-    labels = templates.phones * len(GENDERS) + templates.genders * int(K.get("gender", 1))
-    targets, classes, found = [], [], []
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(chosen))
+    sample, folds = np.sort(shuffled[: settings.metric.queries]), speaker_folds(templates, chosen)
+    targets, classes, found, first = [], [], [], 0
     for fold in (0, 1):
-        bank = build_bank(templates, chosen & (folds != fold), len(matrices), sharpen, workers)
-        index = build_index(templates, bank, matrices)
-        first = sum(map(len, targets))
+        others, queries = chosen & (folds != fold), sample[folds[sample] == fold]
+        bank = build_bank(templates, others, tying.classes, settings.segment.sharpen, workers)
+        decoder = Decoder(templates, build_index(templates, bank, matrices), tying, settings)
+        groups = np.array_split(queries, len(queries) // SHARD + 1)
+        for kept, paths, *rest in workers.map(partial(_find, decoder), groups, "neighbours"):
+            found.append((kept, paths + first, *rest))
+        first += len(bank.frames)
         targets.append(bank.frames)
         classes.append(templates.classes[bank.sources])
-        queries = sample[folds[sample] == fold]
-
-        def find(shard: range, queries: Ints = queries, index: Index = index) -> tuple[Ints, ...]:
-            return _find(queries[shard], labels, templates, index, warping, settings.neighbours)
-
-        for kept, paths, *rest in workers.map(find, shards(len(queries), 400), "neighbours"):
-            found.append((kept, paths + first, *rest))
     kept, paths, gammas, penalties = map(np.concatenate, zip(*found, strict=True))
     frames, offsets = templates.frames[templates.rows(kept)], offsets_of(templates.lengths[kept])
     return Neighbours(
@@ -83,36 +84,46 @@ def find_neighbours(
     )
 
 
-def _find(
-    chosen: Ints, labels: Ints, templates: Templates, index: Index, warping: Warping, count: int
-) -> tuple[Ints, Ints, Floats, Floats]:
+def _find(decoder: Decoder, chosen: Ints) -> tuple[Ints, Ints, Floats, Floats]:
     """The queries that have a neighbour on both sides, and their paths, gammas and penalties.
 
     Laid end to end, the queries pass through the time filter like an utterance.
     """
+    templates, index, settings = decoder.templates, decoder.index, decoder.settings.metric
     rows, lengths = templates.rows(chosen), templates.lengths[chosen]
-    queries, offsets = make_queries(index, templates.frames[rows]), offsets_of(lengths)
+    queries, offsets = decoder.queries(templates.frames[rows]), offsets_of(lengths)
     gate = unguided_gate(centroid_distances(index, queries), OPEN_CLASSES)
     gate[templates.classes[rows], np.arange(len(rows))] = True
     found, middles, votes = vote(find_hits(queries, gate, index, HITS), templates, len(rows))
-    order = np.argsort(-votes)
-    if K.get("samephone", 0):
-        own = np.searchsorted(offsets[1:-1], middles[order], side="right")
-        order = order[
-            (labels[found[order]] == labels[chosen[own]])
-            | (templates.phones[found[order]] != templates.phones[chosen[own]])
-        ]
-    found, owners = found[order], np.searchsorted(offsets[1:-1], middles[order], side="right")
-    sides = (labels[found] != labels[chosen[owners]]).astype(np.int16)
-    quota = CANDIDATES * count
-    kept = within_quota(owners, sides, 2 * quota, quota)
-    candidates = np.unique(np.column_stack([owners[kept], sides[kept], found[kept]]), axis=0)
-    paths, gammas, penalties = _nearest(
-        queries, offsets, candidates, templates, index, warping, count
+    owners = np.searchsorted(offsets[1:-1], middles, side="right")
+    sides, mismatches = _relate(decoder, chosen[owners], found)
+
+    order = np.argsort(-votes * MISMATCH_DISCOUNT**mismatches)
+    order, quota = order[sides[order] != NEITHER], CANDIDATES * settings.neighbours
+    order = order[within_quota(owners[order], sides[order], 2 * quota, quota)]
+    candidates = np.unique(
+        np.column_stack([a[order] for a in (owners, sides, found, mismatches)]), axis=0
     )
+    form = decoder.warping, settings.context_penalty, settings.neighbours
+    paths, gammas, penalties = _nearest(queries, offsets, candidates, templates, index, *form)
     usable = (penalties.min(axis=2) < HUGE).all(axis=1)
     frames = np.repeat(usable, lengths)
     return chosen[usable], paths[frames], gammas[frames], penalties[usable]
+
+
+def _relate(decoder: Decoder, queries: Ints, found: Ints) -> tuple[Ints, Ints]:
+    """Which side each found template is on for its query, and how many of its ends mismatch.
+
+    An end mismatches, as in the search, if the template's phone between the query's neighbours
+    would have another class there.
+    """
+    templates = decoder.templates
+    (left, phone, right), other = templates.triphones[queries].T, templates.phones[found]
+    same_gender = templates.genders[queries] == templates.genders[found]
+    cousin = RIVAL if decoder.settings.metric.rivals == "classes" else NEITHER
+    sides = np.where(phone == other, np.where(same_gender, OWN, cousin), RIVAL).astype(np.int16)
+    wanted = decoder.tying.table[left, other, right, :: POSITIONS - 1]
+    return sides, (wanted != decoder.contexts[found]).sum(axis=1) * (other != SILENCE)
 
 
 @kernel
@@ -123,9 +134,10 @@ def _nearest(
     templates: Templates,
     index: Index,
     warping: Warping,
+    context_penalty: float,
     count: int,
 ) -> tuple[Ints, Floats, Floats]:
-    """Warp each candidate (query, side, template), and keep the `count` nearest on each side."""
+    """Warp each candidate (query, side, template, mismatches); keep the `count` nearest a side."""
     paths = np.zeros((offsets[-1], 2, count), np.int32)
     gammas = np.zeros(paths.shape, np.float32)
     costs = np.full((len(offsets) - 1, 2, count), HUGE)
@@ -140,8 +152,10 @@ def _nearest(
         local_distances(queries, templates, index, template, start, warping, distances)
         warp(distances, warping, table)
         worst = costs[query, side].argmax()
-        if table[-1, -1] < costs[query, side, worst]:
-            costs[query, side, worst], penalties[query, side, worst] = table[-1, -1], 0
+        penalty = context_penalty * candidates[row, 3]
+        if table[-1, -1] + penalty < costs[query, side, worst]:
+            costs[query, side, worst] = table[-1, -1] + penalty
+            penalties[query, side, worst] = penalty
             previous = -1
             for t, position in enumerate(trace(distances, warping, table)):
                 paths[start + t, side, worst] = index.rows[first + position]

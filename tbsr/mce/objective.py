@@ -59,11 +59,11 @@ def evaluate(
         weights = np.repeat(loss.gradient, lengths, axis=0) * gammas
         if warping.root_scale:
             weights *= (squared > 1) * warping.root_scale**2 / (2 * local)
-        totals = np.bincount(classes.ravel(), weights.ravel(), len(matrices))
+        totals = np.bincount(classes.ravel(), weights.ravel(), len(matrices)).astype(float)
         return loss.values, scatters(pairs, weights.ravel()[order].astype(matrices.dtype)), totals
 
     values, by_form, by_bias = zip(*workers.map(accumulate, shards(len(batch), SHARD)), strict=True)
-    by_matrix = sum(by_form) - sum(by_bias)[:, None, None] * np.linalg.inv(matrices)
+    by_matrix = sum(by_form) - np.sum(by_bias, axis=0)[:, None, None] * np.linalg.inv(matrices)
     losses = np.concatenate(values)
     gradient = metric.gradient((by_matrix + by_matrix.mT) / (2 * len(batch)))
     return Objective(float(losses.mean()), float((losses > 0.5).mean()), gradient)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbsr.align.tree import Tying
 from tbsr.arrays import Bools
 from tbsr.decode.dtw import warping_of
 from tbsr.features.moments import class_moments
@@ -45,15 +46,18 @@ def initial_metric(
 
 
 def train(
-    metric: SparseMetric, templates: Templates, chosen: Bools, settings: Settings, workers: Workers
+    metric: SparseMetric,
+    templates: Templates,
+    chosen: Bools,
+    tying: Tying,
+    settings: Settings,
+    workers: Workers,
 ) -> Iterator[Checkpoint]:
     """Descend the MCE loss of the chosen templates. The first checkpoint is the start."""
     yield Checkpoint(metric, 0, 0.0, {})
-    sharpen, own = settings.segment.sharpen, settings.metric
+    own = settings.metric
     warping = warping_of(own, templates.frames.shape[1])
-    neighbours = find_neighbours(
-        templates, chosen, metric.matrices(), sharpen, warping, own, workers
-    )
+    neighbours = find_neighbours(templates, chosen, tying, metric.matrices(), settings, workers)
     queries = len(neighbours.penalties)
     log.info("MCE: %d templates have neighbours of their own class and rivals", queries)
     if queries < FEWEST_BATCHES:
@@ -71,7 +75,9 @@ def train(
         with progress("MCE", len(stretch)) as bar:
             for batch in islice(schedule, len(stretch)):
                 loss, error, gradient = evaluate(metric, neighbours, batch, warping, own, workers)
-                metric = metric.moved(optimiser(gradient))
+                metric = metric.moved(
+                    optimiser(gradient * tying.classes)
+                )  # a class's share is 1 / classes
                 curves["loss"].append(loss)
                 curves["error"].append(error)
                 bar.update()

@@ -87,7 +87,7 @@ def fingerprint(stage: Stage, digests: Mapping[str, str], settings: Settings) ->
 def difference(old: Fingerprint | None, new: Fingerprint) -> str | None:
     """Why an output with the old fingerprint will not do, or None if it will."""
     if old is None:
-        return "it has not run"
+        return "no complete output"
     changes = [
         f"{name} changed" + (f" from {old.get(name)} to {value}" if "." in name else "")
         for name, value in new.items()

@@ -28,7 +28,7 @@ class Step(NamedTuple):
     donor: Experiment | None = None
 
     def __str__(self) -> str:
-        return f"{self.stage}: {self.action}, as {self.reason}"
+        return f"{self.stage}: {self.action} ({self.reason})"
 
 
 @dataclass
@@ -80,10 +80,10 @@ class Run:
         if self.first and stage.number >= self.first.number:
             return Step(stage, "run", f"--stage is {self.first.number}")
         if not (fault := self._fault(self.experiment, stage)):
-            return Step(stage, "keep", "it is up to date")
+            return Step(stage, "keep", "up to date")
         for donor in self.donors:
             if not (mismatch := self._fault(donor, stage)):
-                return Step(stage, "adopt", f"it matches in {donor.root}", donor)
+                return Step(stage, "adopt", f"matches in {donor.root}", donor)
             if self.experiment.fingerprint(stage) is None:
                 fault = f"in {donor.root}, {mismatch}"
         if self.first:

@@ -59,7 +59,7 @@ class Templates(NamedTuple):
             utterances=more.utterances + utterances,
             successors=more.successors + following,
         )
-        return Templates(*map(np.concatenate, zip(self, shifted, strict=True)))
+        return Templates._make(map(np.concatenate, zip(self, shifted, strict=True)))
 
 
 def cut_templates(

@@ -48,7 +48,8 @@ def test_a_mixture_finds_its_clusters(workers):
     values = (random.normal(size=(4000, 1)) + random.choice([-6, 6], (4000, 1))).astype(np.float32)
     mixtures = fit_mixtures(values, np.zeros(4000, int), 1, 4, workers)
     assert len(mixtures.means) == 4
-    assert np.abs(mixtures.means).min() > 4
+    heaviest = mixtures.means[np.argsort(mixtures.constants)[:2], 0]
+    assert sorted(heaviest) == pytest.approx([-6, 6], abs=0.2)
 
 
 def test_ten_hours_get_about_two_thousand_states():

@@ -37,7 +37,9 @@ def test_every_lane_and_duration_against_the_plain_recurrence(warping, length, l
         for n in range(1, 13):
             found = table[n, (lane + 1) * (length + PAD) - 1]
             expected = plain_dtw(distances[lane : lane + n], warping)
-            assert found > 1e29 if expected == np.inf else found == pytest.approx(expected, abs=1e-3)
+            assert (
+                found > 1e29 if expected == np.inf else found == pytest.approx(expected, abs=1e-3)
+            )
 
 
 @pytest.mark.parametrize("warping", WARPINGS)

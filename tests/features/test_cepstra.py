@@ -29,8 +29,9 @@ def test_cepstra_agree_with_librosa(front_end):
         y=emphasised, sr=RATE, n_fft=512, hop_length=160, window=np.hamming(400), win_length=400,
         center=False, n_mels=settings.bands, fmin=40, fmax=7600, htk=True, norm=None,
     )  # fmt: skip
-    expected = librosa.feature.mfcc(S=np.log(mel), n_mfcc=settings.cepstra).T
-    assert np.abs(analyse(front_end, samples).values - expected).mean() < 0.05
+    floor = 1e-7 * np.percentile(mel.sum(axis=0), 98)
+    expected = librosa.feature.mfcc(S=np.log(mel + floor), n_mfcc=settings.cepstra).T
+    assert np.abs(analyse(front_end, samples).values - expected).mean() < 0.005
 
 
 @pytest.mark.parametrize("change", [lambda x: x * 0.01, lambda x: x + 0.3], ids=["gain", "offset"])
@@ -42,7 +43,13 @@ def test_gain_and_offset_make_no_difference(front_end, change):
 
 @pytest.mark.parametrize(
     "samples",
-    [np.zeros(RATE), np.full(RATE, 0.4), bursts(0.02), [], np.random.default_rng(0).normal(size=RATE)],
+    [
+        np.zeros(RATE),
+        np.full(RATE, 0.4),
+        bursts(0.02),
+        [],
+        np.random.default_rng(0).normal(size=RATE),
+    ],
     ids=["zeros", "offset", "short", "empty", "hiss"],
 )
 def test_no_frames_where_nothing_is_said(front_end, samples):

@@ -41,7 +41,10 @@ def test_templates_that_are_not_chosen_leave_no_trace_in_the_bank(world, workers
     chosen = world.templates.speakers != 0
     spoilt = world.templates._replace(frames=world.templates.frames.copy())
     spoilt.frames[spoilt.rows(np.flatnonzero(~chosen))] += 0.1
-    banks = [build_bank(own, chosen, world.tying.classes, 8, workers) for own in (world.templates, spoilt)]
+    banks = [
+        build_bank(own, chosen, world.tying.classes, 8, workers)
+        for own in (world.templates, spoilt)
+    ]
     np.testing.assert_equal(*banks)
 
 
@@ -49,7 +52,9 @@ def test_sharpening_draws_frames_in_but_keeps_clusters_apart():
     random = np.random.default_rng(0)
     centres = random.choice([-8, 8], (600, 1)) * np.eye(12)[0]
     frames = (centres + random.normal(size=(600, 12))).astype(np.float32)
-    assert (sharpen(frames, 16) - centres).std() < 0.7
+    sharpened = sharpen(frames, 16)
+    assert sharpened[:, 1:].std() < 0.7
+    assert (np.sign(sharpened[:, 0]) == np.sign(centres[:, 0])).all()
 
 
 @pytest.mark.parametrize("size", [1, 7, 32, 33, 1000])

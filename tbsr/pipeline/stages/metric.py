@@ -13,6 +13,7 @@ from tbsr.decode.tuning import FIRST_GUESS, tune
 from tbsr.files import write_json
 from tbsr.mce.training import Checkpoint, initial_metric, train
 from tbsr.metric.sparse import SparseMetric, blocks
+from tbsr.pipeline.evaluated import tuning_set
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import project, segment
 from tbsr.pipeline.stages.segment import View
@@ -21,8 +22,8 @@ from tbsr.templates.index import Index, build_index
 
 log = logging.getLogger(__name__)
 
-#: Checkpoints are judged on an even sample of about this many utterances, if there are more.
-JUDGED_UTTERANCES = 400
+#: Checkpoints are judged on an even sample of at most this many utterances.
+JUDGED_UTTERANCES = 200
 
 
 def run(job: Job) -> None:
@@ -57,7 +58,8 @@ def _initial(job: Job, view: View) -> SparseMetric:
 
 def _train(job: Job, view: View, start: SparseMetric) -> Iterator[Checkpoint]:
     templates = segment.load_templates(job)
-    return train(start, templates, segment.chosen(job, templates, view), job.settings, job.workers)
+    chosen, tying = segment.chosen(job, templates, view), project.load_tying(job)
+    return train(start, templates, chosen, tying, job.settings, job.workers)
 
 
 def _index(job: Job, view: View, matrices: Floats) -> Index:
@@ -72,7 +74,7 @@ def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> tuple[SparseM
     """
     settings, language = Settings(metric=job.settings.metric), segment.load_language(job)
     templates, tying = segment.load_templates(job), project.load_tying(job)
-    speech = project.tuning_set(job, every=-(-len(job.task.tuning) // JUDGED_UTTERANCES))
+    speech = tuning_set(job, every=-(-len(job.task.tuning) // JUDGED_UTTERANCES))
     weights, best, curves = FIRST_GUESS, (np.inf, start, 0.0), []
     for checkpoint in _train(job, view, start):
         decoder = Decoder(

@@ -2,8 +2,6 @@
 
 from tbsr import arrays
 from tbsr.align.tree import Tying
-from tbsr.decode.pieces import Pieces, cut_pieces
-from tbsr.decode.tuning import TuningSet
 from tbsr.features.frames import Frames
 from tbsr.features.lda import Projection, fit_lda, fit_mllt
 from tbsr.features.moments import class_moments
@@ -43,13 +41,3 @@ def load_tying(job: Job) -> Tying:
 
 def training_frames(job: Job) -> Frames:
     return load_projection(job).apply_all(features.load_cepstra(job), job.workers)
-
-
-def evaluated_pieces(job: Job, name: str) -> Pieces:
-    return cut_pieces(features.load_evaluated(job, name), load_projection(job))
-
-
-def tuning_set(job: Job, every: int = 1) -> TuningSet:
-    cepstra = features.load_evaluated(job, job.task.tuning_name)[::every]
-    references = [utterance.words or () for utterance in job.task.tuning[::every]]
-    return TuningSet(cut_pieces(cepstra, load_projection(job)), references)

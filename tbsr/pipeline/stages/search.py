@@ -7,13 +7,14 @@ from pathlib import Path
 
 from tbsr import arrays
 from tbsr.corpus.table import format_table
-from tbsr.decode.decoder import Language
 from tbsr.decode.lattice import Lattice, Weights, best_words
 from tbsr.decode.tuning import first_weights, tune
 from tbsr.files import read_json, share, write_json
+from tbsr.lang.prefix_tree import Language
 from tbsr.model import write_manifest
+from tbsr.pipeline.evaluated import evaluated_pieces, tuning_set
 from tbsr.pipeline.job import Job
-from tbsr.pipeline.stages import graph, metric, project, segment, select
+from tbsr.pipeline.stages import graph, metric, segment, select
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ def run(job: Job) -> None:
     weights = _tune(job, language)
     for name, utterances in job.task.evaluated.items():
         (job.out / "sets" / name).mkdir(parents=True)
-        pieces = project.evaluated_pieces(job, name)
+        pieces = evaluated_pieces(job, name)
         lattices = _search(job, name, len(pieces.frames), language, weights)
         for piece, lattice in enumerate(lattices):
             arrays.save_packed(job.out / "sets" / name / f"{piece}.npz", lattice)
@@ -68,7 +69,7 @@ def _search(
 
 
 def _tune(job: Job, language: Language) -> Weights:
-    settings, name, speech = job.settings.search, job.task.tuning_name, project.tuning_set(job)
+    settings, name, speech = job.settings.search, job.task.tuning_name, tuning_set(job)
     weights = first_weights(settings)
     grid: list[tuple[float, float, float]] = []
     for _ in range(TUNING_ROUNDS if None in (settings.lm_weight, settings.word_penalty) else 0):

@@ -7,10 +7,9 @@ import numpy as np
 
 from tbsr import arrays
 from tbsr.arrays import Bools
-from tbsr.decode.decoder import Language
 from tbsr.errors import FileError
 from tbsr.lang.lexicon import UNKNOWN
-from tbsr.lang.prefix_tree import PAUSE, build_tree
+from tbsr.lang.prefix_tree import PAUSE, Language, build_tree
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import align, features, prepare, project
 from tbsr.templates.bank import Bank, build_bank

@@ -1,0 +1,66 @@
+"""The nearest template frames, in the classes that a gate opens at each input frame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tbsr.arrays import Bools, Floats, Ints, kernel
+from tbsr.templates.bank import nearest_in_lanes
+from tbsr.templates.index import Index, Queries
+
+#: A matrix product takes at most this many input frames, so that its result stays in the cache.
+BLOCK = 48
+
+
+class Hits(NamedTuple):
+    """The nearest frames for each open (class, time) pair; pairs are sorted by class."""
+
+    classes: Ints  # (pairs,)
+    times: Ints  # (pairs,)
+    distances: Floats  # (pairs, hits) squared; HUGE where a class has too few frames
+    owners: Ints  # (pairs, hits) the template that was hit
+    leads: Ints  # (pairs, hits) frames from the hit to the middle of that template
+
+
+def centroid_distances(index: Index, queries: Queries) -> Floats:
+    """(classes, T): the cost of each frame under each class's Gaussian."""
+    distances = index.centroids @ queries.points.T
+    distances += queries.norms
+    return distances
+
+
+def unguided_gate(centroids: Floats, classes: int) -> Bools:
+    """(classes, T): open the classes whose Gaussians score best on each frame."""
+    rank = min(classes, len(centroids)) - 1
+    return centroids <= np.partition(centroids.T.copy(), rank, axis=1)[:, rank]
+
+
+def find_hits(queries: Queries, gate: Bools, index: Index, count: int) -> Hits:
+    """One matrix product for each class, against the frames that the gate lets through."""
+    classes, times = np.divmod(np.flatnonzero(gate), gate.shape[1])
+    filled = np.diff(index.offsets)[classes] > 0
+    classes, times = classes[filled], times[filled]
+    shape = (len(times), count)
+    arrays = (np.empty(shape, dtype) for dtype in (np.float32, np.int32, np.int8))
+    hits = Hits(classes, times, *arrays)
+    _find_hits(queries.points[times], queries.norms[classes, times], index, hits)
+    return hits
+
+
+@kernel
+def _find_hits(points: Floats, norms: Floats, index: Index, hits: Hits) -> None:
+    columns = np.empty(hits.distances.shape[1], np.int32)
+    start = 0
+    while start < len(points):
+        label, stop = hits.classes[start], start + 1
+        while stop < min(len(points), start + BLOCK) and hits.classes[stop] == label:
+            stop += 1
+        first = index.offsets[label]
+        products = np.dot(points[start:stop], index.keys[first : index.offsets[label + 1]].T)
+        for pair in range(start, stop):
+            nearest_in_lanes(products[pair - start], hits.distances[pair], columns)
+            for k in range(len(columns)):
+                hits.distances[pair, k] += norms[pair]
+                hits.owners[pair, k] = index.owners[first + columns[k]]
+                hits.leads[pair, k] = index.leads[first + columns[k]]
+        start = stop

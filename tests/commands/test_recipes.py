@@ -1,0 +1,67 @@
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+AN4 = Path(os.environ.get("TBSR_AN4", ROOT.parent / "shared/data/an4"))
+
+
+def wer(exp, name):
+    return json.loads((exp / "results.json").read_text())["sets"][name]["wer"]
+
+
+@pytest.mark.slow
+def test_the_main_job_runs_the_demo_and_says_that_it_is_synthetic(recipe, tmp_path):
+    done = recipe("wsj/run.sh", "--exp", "my demo", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "synthetic" in done.stdout
+    assert wer(tmp_path / "my demo", "dev") < 6
+    assert recipe("wsj/run.sh", "--exp=my demo", cwd=tmp_path).stdout == done.stdout
+
+
+@pytest.mark.slow
+def test_table_3_in_the_papers_form_on_wsj_discs(recipe, corpus, tmp_path):
+    options = [
+        "--config",
+        ROOT / "conf/paper.toml",
+        "--set=metric.epochs=1",
+        "--set=metric.checkpoints=1",
+    ]
+    done = recipe("table3.sh", "wsj", "--corpus", corpus / "discs", "--exp", tmp_path, *options)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("stage 2 (align): run") == 1
+    assert done.stderr.count("stage 8 (search): run") == 4
+    rows = re.findall(r"^\| (\S+) +\| ([\d.]+) \(.*\| (\d\.\d) +\|$", done.stdout, re.MULTILINE)
+    published = {"euclidean": 9.8, "mahalanobis": 9.4, "mce-diagonal": 9.3, "mce-sparse": 8.9}
+    assert {kind: float(rate) for kind, _, rate in rows} == published
+    assert all(float(rate) == wer(tmp_path / kind, "dev") < 15 for kind, rate, _ in rows)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not AN4.is_dir(), reason="set TBSR_AN4 to AN4's folder")
+def test_an4_is_recognised(recipe, tmp_path):
+    done = recipe("an4/run.sh", "--corpus", AN4, "--exp", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert wer(tmp_path, "held-out") < 20
+
+
+@pytest.mark.parametrize("name", ["wsj", "an4", "librispeech"])
+@pytest.mark.parametrize("corpus_path", ["missing", "."])
+def test_a_wrong_corpus_path_is_an_error_before_any_work(recipe, tmp_path, name, corpus_path):
+    done = recipe(f"{name}/run.sh", "--corpus", corpus_path, "--exp", "exp", cwd=tmp_path)
+    assert done.returncode != 0
+    assert len(done.stderr.splitlines()) == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_recipe_passes_its_other_options_on(recipe, corpus, tmp_path):
+    options = ["--bigram", "--stop-stage", "prepare", "--set", "metric.gammas=[2, 1, 2]"]
+    done = recipe("wsj/run.sh", "--corpus", corpus / "discs", "--exp", tmp_path, *options)
+    assert done.returncode == 0, done.stderr
+    assert [path.name for path in (tmp_path / "log").iterdir()] == ["0-prepare.log"]
+    assert re.search(r"gammas = \[\s*2.0", (tmp_path / "settings.toml").read_text())
+    bigram = next((corpus / "discs").rglob("bcb05cnp.z"))
+    assert (tmp_path / "data/lm.arpa").read_bytes() == bigram.read_bytes()

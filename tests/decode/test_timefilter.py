@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from toy_world import DIMENSIONS
+
+from tbsr.decode.dtw import warping_of
+from tbsr.decode.hits import centroid_distances, find_hits, unguided_gate
+from tbsr.decode.timefilter import (
+    select,
+    within_quota,
+)
+from tbsr.settings import MetricSettings, SelectSettings
+from tbsr.templates.bank import build_bank
+from tbsr.templates.index import build_index, make_queries
+
+
+def run_filter(world, index, frames, gate=None):
+    queries = make_queries(index, frames)
+    centroids = centroid_distances(index, queries)
+    gate = unguided_gate(centroids, 6) if gate is None else gate
+    warping, settings = warping_of(MetricSettings(), DIMENSIONS), SelectSettings(activations=4)
+    return select(queries, centroids, gate, world.templates, index, warping, settings)
+
+
+def test_hits_against_brute_force(world):
+    frames = world.say(["cab", "dd"] * 3, 1000)[0]
+    gate = np.random.default_rng(0).random((world.tying.classes, len(frames))) < 0.7
+    hits = find_hits(make_queries(world.index, frames), gate, world.index, 4)
+    matrices, (offsets, sources) = world.metric.matrices(), world.bank[1:3]
+    assert len(hits.times) == gate[np.diff(offsets) > 0].sum()
+    for label, t, distances, owners, _ in zip(*hits, strict=True):
+        gaps = frames[t] - world.bank.frames[offsets[label] : offsets[label + 1]]
+        exact = (gaps @ matrices[label] * gaps).sum(axis=1) - np.log(np.linalg.det(matrices[label]))
+        assert distances == pytest.approx([exact[k::4].min() for k in range(4)], rel=1e-3, abs=0.01)
+        starts, ends = world.templates.offsets[[owners, owners + 1]]
+        rows = sources[offsets[label] : offsets[label + 1]][exact < exact.min() + 0.01, None]
+        assert ((starts <= rows) & (rows < ends)).any()
+
+
+def test_a_training_utterance_activates_its_own_templates_where_they_were_said(world, workers):
+    bank = build_bank(world.templates, world.everything, world.tying.classes, 0, workers)
+    index = build_index(world.templates, bank, world.metric.matrices())
+    found = run_filter(world, index, world.frames.of(0))
+    for template in np.flatnonzero(world.templates.utterances == 0):
+        middle = world.templates.samples[template].mean() / 80
+        assert (np.abs(found.middles[found.templates == template] - middle) <= 4).any()
+
+
+def test_a_gate_decides_which_phones_can_be_activated(world):
+    frames = world.say(["cab", "bad"], 1000)[0]
+    gate = np.zeros((world.tying.classes, len(frames)), bool)
+    gate[world.tying.offsets[9] : world.tying.offsets[12]] = True
+    assert set(world.templates.phones[run_filter(world, world.index, frames, gate).templates]) == {
+        3
+    }
+
+
+def test_a_quota_leaves_room_for_a_rare_group():
+    slots, groups = np.array([0, 0, 0, 0, 0, 1]), np.array([7, 7, 7, 1, 2, 7], np.int16)
+    assert within_quota(slots, groups, 3, 2).tolist() == [True, True, False, True, False, True]
