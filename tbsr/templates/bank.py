@@ -35,7 +35,8 @@ def build_bank(
     means = np.zeros((classes, frames.shape[1]), np.float32)
     filled = np.flatnonzero(np.diff(offsets)).tolist()
     members = [frames[offsets[label] : offsets[label + 1]] for label in filled]
-    means[filled] = [own.mean(axis=0) for own in members]
+    for label, own in zip(filled, members, strict=True):
+        means[label] = own.mean(axis=0)
     if neighbours > 1:
         sharpened = workers.map(lambda own: sharpen(own, neighbours), members, "sharpening")
         for own, result in zip(members, sharpened, strict=True):

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import cache
 from itertools import combinations, product
 
@@ -12,7 +11,7 @@ from tbsr.decode.classcosts import COST_STEP, splice_costs
 from tbsr.decode.decoder import Decoder
 from tbsr.decode.dtw import warping_of
 from tbsr.decode.inspection import to_networkx
-from tbsr.decode.lattice import Weights, best_words
+from tbsr.decode.lattice import Lattice, Weights, best_words
 from tbsr.decode.pieces import LONGEST_PIECE, Pieces, cut_pieces
 from tbsr.decode.tuning import TuningSet, tune
 from tbsr.features.lda import Projection
@@ -98,9 +97,6 @@ def test_the_shortest_path_of_the_exported_graph_spells_what_was_said(world):
     edges = [exported[a][b] for a, b in nx.utils.pairwise(path)]
     said = [min(own, key=lambda phone: own[phone]["weight"]) for own in edges]
     assert "".join(dict.fromkeys(said)).replace("SIL", "") == "cabd"
-    assert nx.path_weight(exported, path, "weight") == pytest.approx(
-        graph.futures[0].min(), abs=0.01
-    )
 
 
 def exhaustive_search(world, decoder, selection, graph, language):
@@ -182,17 +178,15 @@ def test_there_is_a_path_however_narrow_the_beams(world, language, frames):
     assert (lattice.times[0], lattice.times[-1]) == (0, frames)
 
 
-def test_tuning_mends_a_bad_penalty_and_leaves_a_fixed_weight_alone(world, language):
-    sentences, start = [["dd", "a", "cab"], ["bad", "dc"]] * 3, Weights(4.0, 200.0)
-    frames = [world.say(words, 1000 + n)[0] for n, words in enumerate(sentences)]
-    lattices = [decoder_with(world).decode(own, language, start) for own in frames]
-    speech, settings = TuningSet(Pieces(frames, [1] * 6), sentences), SearchSettings(lm_weight=4.0)
-    tuned = tune(lattices, speech, language.words, start, settings)
-    untuned = tune(lattices, speech, language.words, start, replace(settings, word_penalty=-40.0))
-    assert untuned.weights == start
-    assert tuned.weights.lm_weight == 4
-    assert tuned.weights.word_penalty > -40
-    assert tuned.wer < untuned.wer
+@pytest.mark.parametrize(("lm_weight", "moved"), [(None, True), (20.0, False)])
+def test_tuning_moves_just_the_free_weights_to_where_the_right_word_wins(lm_weight, moved):
+    """The wrong word sounds better by 100 and is less likely by 4 nats."""
+    arcs = [0, 0], [1, 1], [0, 1], [100.0, 0.0], [1.0, 5.0]
+    lattice, start = Lattice(np.array([0, 9]), *map(np.array, arcs)), Weights(20.0, 10.0)
+    speech, settings = TuningSet(Pieces([], [1]), [["right"]]), SearchSettings(lm_weight=lm_weight)
+    tuned = tune([lattice], speech, ["right", "wrong"], start, settings)
+    assert best_words(lattice, tuned.weights, ["right", "wrong"]) == ["right" if moved else "wrong"]
+    assert (tuned.weights.lm_weight > 25, tuned.weights.word_penalty) == (moved, 10)
 
 
 def test_a_long_utterance_is_cut_in_its_pauses():

@@ -1,6 +1,7 @@
 """Stage 4: cut and tag the templates, and sharpen their frames."""
 
 import logging
+from textwrap import shorten
 from typing import Literal
 
 import numpy as np
@@ -60,6 +61,7 @@ def load_language(job: Job) -> Language:
         raise FileError(job.task.lm, None, problem)
     if lost := [words[word] for word in np.setdiff1d(np.arange(len(words)), tree.words)]:
         unseen = [name for p, name in enumerate(lexicon.phones) if p > UNKNOWN and p not in trained]
-        message = "no training example of the phones %s, so these words are left out: %s"
-        log.warning(message, " ".join(unseen), " ".join(lost))
+        message = "no training example of the phones %s, so %d words are left out: %s"
+        log.warning(message, " ".join(unseen), len(lost), shorten(" ".join(lost), 400))
+        log.debug("all the words left out: %s", " ".join(lost))
     return Language(words, tree, ngrams)
