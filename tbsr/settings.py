@@ -14,6 +14,11 @@ def within(default: Any, low: float, high: float = 1e6) -> Any:
 
 
 @dataclass(frozen=True)
+class PrepareSettings:
+    word_positions: Literal["auto", "on", "off"] = "auto"
+
+
+@dataclass(frozen=True)
 class FeatureSettings:
     rate: int | None = within(None, 4000, 48000)
     bands: int = within(26, 10, 64)
@@ -96,6 +101,7 @@ class SearchSettings:
 class Settings:
     """All the sections, named after their stages."""
 
+    prepare: PrepareSettings = PrepareSettings()
     features: FeatureSettings = FeatureSettings()
     align: AlignSettings = AlignSettings()
     project: ProjectSettings = ProjectSettings()

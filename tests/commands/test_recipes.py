@@ -45,7 +45,7 @@ def test_table_3_in_the_papers_form_on_wsj_discs(recipe, corpus, tmp_path):
 def test_an4_is_recognised(recipe, tmp_path):
     done = recipe("an4/run.sh", "--corpus", AN4, "--exp", tmp_path)
     assert done.returncode == 0, done.stderr
-    assert wer(tmp_path, "held-out") < 20
+    assert wer(tmp_path, "held-out") < 18
 
 
 @pytest.mark.parametrize("name", ["wsj", "an4", "librispeech"])

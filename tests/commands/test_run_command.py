@@ -111,6 +111,7 @@ def test_no_result_stands_beside_settings_that_did_not_give_it(exp, run):
     assert (exp / "model/model.json").exists()
 
 
+@pytest.mark.slow
 def test_from_takes_over_matching_stages_and_leaves_the_other_alone(exp, run, tmp_path):
     before = contents(exp)
     done = run(tmp_path / "new", "--from", exp, "--set", "metric.kind=mahalanobis")
@@ -127,6 +128,7 @@ def test_the_recorded_settings_repeat_the_experiment(exp, run_arguments, tbsr):
     assert stages(tbsr(*plain, "--config", exp / "settings.toml")) == []
 
 
+@pytest.mark.slow
 def test_a_killed_run_on_one_thread_ends_like_an_undisturbed_one(
     trained, run, run_arguments, tmp_path
 ):
@@ -140,11 +142,13 @@ def test_a_killed_run_on_one_thread_ends_like_an_undisturbed_one(
     assert contents(tmp_path / "details") == contents(trained / "details")
 
 
+@pytest.mark.slow
 def test_the_test_set_has_no_bearing_on_the_model(exp, run, corpus, trained):
     assert run(exp, "--stage=0", test=corpus / "small/dev").returncode == 0
     assert contents(exp / "model") == contents(trained / "model")
 
 
+@pytest.mark.slow
 def test_without_dev_speakers_are_held_out_and_then_come_back(run, tmp_path):
     assert run(tmp_path, dev=None).returncode == 0
     assert results(tmp_path)["tuned_on"] == "held-out"
@@ -160,6 +164,7 @@ def test_without_dev_speakers_are_held_out_and_then_come_back(run, tmp_path):
     assert set(of_template[np.load(tmp_path / "model/index/owners.npy")]) == set(speakers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [2, 20])
 def test_one_speaker_of_no_known_gender_trains(run, corpus, tmp_path, count):
     own = [replace(u, gender=None) for u in read_data_dir(corpus / "train", need_text=True)[:count]]
@@ -168,6 +173,7 @@ def test_one_speaker_of_no_known_gender_trains(run, corpus, tmp_path, count):
     assert re.search(WER_LINE, done.stdout), done.stderr
 
 
+@pytest.mark.slow
 def test_bad_recordings_and_untrained_phones_are_named(run, corpus, tmp_path):
     (tmp_path / "bad.wav").write_text("not audio")
     for name in ("train", "test"):

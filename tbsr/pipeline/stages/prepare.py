@@ -8,6 +8,7 @@ from tbsr.errors import FileError
 from tbsr.files import read_json, write_json
 from tbsr.lang.lexicon import Lexicon, Pronunciation, read_lexicon
 from tbsr.lang.ngram import Ngrams, compile_ngrams
+from tbsr.lang.positions import suits_positions, with_positions
 from tbsr.pipeline.job import Job
 
 log = logging.getLogger(__name__)
@@ -17,7 +18,12 @@ UNKNOWN_WORDS = "unknown_words.txt"
 
 def run(job: Job) -> None:
     lexicon = read_lexicon(job.task.lexicon)
-    _list_unknown_words(job, lexicon)
+    said = Counter(word for utterance in job.task.train for word in utterance.words or ())
+    _list_unknown_words(job, lexicon, said)
+    positions = job.settings.prepare.word_positions
+    if positions == "on" or (positions == "auto" and suits_positions(said)):
+        lexicon = with_positions(lexicon, said)
+        log.info("telling phones apart by their place in the word makes %d", len(lexicon.phones))
     words, ngrams = compile_ngrams(job.task.lm, lexicon)
     log.info("%d words can be recognised, with %d n-grams", len(words), len(ngrams.arc_word))
     write_json(job.out / "lexicon.json", {"phones": lexicon.phones, "entries": lexicon.entries})
@@ -39,8 +45,7 @@ def load_ngrams(job: Job) -> tuple[list[str], Ngrams]:
     return read_json(folder / "words.json"), arrays.load(folder / "ngrams", Ngrams)
 
 
-def _list_unknown_words(job: Job, lexicon: Lexicon) -> None:
-    said = Counter(word for utterance in job.task.train for word in utterance.words or ())
+def _list_unknown_words(job: Job, lexicon: Lexicon, said: Counter[str]) -> None:
     unknown = Counter({word: count for word, count in said.items() if not lexicon.find(word)})
     if unknown == said:
         problem = (

@@ -2,7 +2,9 @@
 
 import logging
 import shutil
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import cache, partial
 from pathlib import Path
 
 from tbsr import arrays
@@ -35,11 +37,12 @@ PARTS = {
 
 def run(job: Job) -> None:
     language = segment.load_language(job)
-    weights = _tune(job, language)
+    search = cache(partial(_search, job, language))  # tuning may end on weights that it has tried
+    weights = _tune(job, language, search)
     for name, utterances in job.task.evaluated.items():
         (job.out / "sets" / name).mkdir(parents=True)
         pieces = evaluated_pieces(job, name)
-        lattices = _search(job, name, len(pieces.frames), language, weights)
+        lattices = search(name, weights)
         for piece, lattice in enumerate(lattices):
             arrays.save_packed(job.out / "sets" / name / f"{piece}.npz", lattice)
         found = pieces.regroup(best_words(lattice, weights, language.words) for lattice in lattices)
@@ -56,10 +59,8 @@ def load_weights(job: Job) -> Weights:
     return Weights(**read_json(job.folder("search") / "tuning.json")["weights"])
 
 
-def _search(
-    job: Job, name: str, pieces: int, language: Language, weights: Weights
-) -> list[Lattice]:
-    decoder = metric.load_decoder(job, name)
+def _search(job: Job, language: Language, name: str, weights: Weights) -> list[Lattice]:
+    decoder, pieces = metric.load_decoder(job, name), len(evaluated_pieces(job, name).frames)
 
     def search(piece: int) -> Lattice:
         found = select.load_selection(job, name, piece), graph.load_graph(job, name, piece)
@@ -68,14 +69,13 @@ def _search(
     return list(job.workers.map(search, range(pieces), f"search, {name}"))
 
 
-def _tune(job: Job, language: Language) -> Weights:
+def _tune(job: Job, language: Language, search: Callable[[str, Weights], list[Lattice]]) -> Weights:
     settings, name, speech = job.settings.search, job.task.tuning_name, tuning_set(job)
     weights = first_weights(settings)
     grid: list[tuple[float, float, float]] = []
     for _ in range(TUNING_ROUNDS if None in (settings.lm_weight, settings.word_penalty) else 0):
-        lattices = _search(job, name, len(speech.pieces.frames), language, weights)
         start = weights
-        weights, _, grid = tune(lattices, speech, language.words, start, settings)
+        weights, _, grid = tune(search(name, start), speech, language.words, start, settings)
         log.info("tuned on %s: lm_weight %.1f, word_penalty %.0f", name, *weights)
         if weights == start:
             break
