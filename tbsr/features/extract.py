@@ -1,6 +1,5 @@
 """From recordings to mean-normalised cepstra."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -12,8 +11,6 @@ from tbsr.errors import AudioError, TbsrError
 from tbsr.features.cepstra import Cepstra, FrontEnd, analyse, normalise
 from tbsr.features.frames import Frames, join
 from tbsr.parallel import Workers
-
-log = logging.getLogger(__name__)
 
 #: Little that tells phones apart lies above half of this rate.
 HIGHEST_RATE = 16_000

@@ -75,9 +75,8 @@ def train(
         with progress("MCE", len(stretch)) as bar:
             for batch in islice(schedule, len(stretch)):
                 loss, error, gradient = evaluate(metric, neighbours, batch, warping, own, workers)
-                metric = metric.moved(
-                    optimiser(gradient * tying.classes)
-                )  # a class's share is 1 / classes
+                # Each class has its share of the gradient; one step size should suit any number.
+                metric = metric.moved(optimiser(gradient * tying.classes))
                 curves["loss"].append(loss)
                 curves["error"].append(error)
                 bar.update()

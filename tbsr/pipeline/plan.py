@@ -24,6 +24,7 @@ class Stage(NamedTuple):
     name: str
     inputs: tuple[str, ...]  # the keys of Task.digests that it depends on, at any remove
     publishes: tuple[str, ...] = ()  # parts of its output that also appear at the top of EXP
+    since: int = 0  # the first stage whose settings and code bear on it
 
     @property
     def label(self) -> str:
@@ -38,12 +39,12 @@ class Stage(NamedTuple):
 
 
 _ALIGNED = ("training data", "held-out speakers", "lexicon")
-_TRAINED = (*_ALIGNED, "tuning data", "language model")
+_TRAINED = (*_ALIGNED, "dev data", "language model")
 _DECODED = (*_TRAINED, "test data")
 
 STAGES = (
     Stage(0, "prepare", ("training data", "lexicon", "language model")),
-    Stage(1, "features", ("training data", "tuning data", "test data")),
+    Stage(1, "features", ("training data", "dev data", "test data"), since=1),
     Stage(2, "align", _ALIGNED),
     Stage(3, "project", _ALIGNED),
     Stage(4, "segment", _ALIGNED),
@@ -65,11 +66,11 @@ def find_stage(key: str) -> Stage:
 
 
 def fingerprint(stage: Stage, digests: Mapping[str, str], settings: Settings) -> Fingerprint:
-    """Its inputs, the settings of the stages up to it, and the code of those stages.
+    """Its inputs, and the settings and code of the stages that lead to it.
 
     Stages are deterministic, so equal fingerprints mean equal outputs.
     """
-    table, earlier = to_table(settings), STAGES[: stage.number + 1]
+    table, earlier = to_table(settings), STAGES[stage.since : stage.number + 1]
     code = hashlib.sha256()
     for path in sorted(_sources([other.module for other in earlier])):
         code.update(path.read_bytes())

@@ -47,7 +47,7 @@ class Task:
             "training data": audio.of(self.train),
             "training paths": _digest([u.source for u in self.train]),
             "held-out speakers": _digest(self.fit),
-            "tuning data": _digest((self.tuning_name, audio.of(self.tuning))),
+            "dev data": audio.of(self.tuning if self.tuning_name == DEV else []),
             "test data": _digest({name: audio.of(own) for name, own in self.tests.items()}),
         }
 

@@ -66,6 +66,10 @@ def test_a_dry_run_shows_what_a_setting_makes_stale(exp, run, change, first):
     assert contents(exp) == before
 
 
+def test_the_features_do_not_depend_on_the_phones(exp, run):
+    assert stages(run(exp, "--set=prepare.word_positions=on", "--dry-run")) == [0, *range(2, 10)]
+
+
 def test_a_changed_setting_reruns_just_what_depends_on_it(exp, run):
     assert stages(run(exp, "--set", "search.lm_weight=7")) == [8, 9]
     assert results(exp)["weights"]["lm_weight"] == 7

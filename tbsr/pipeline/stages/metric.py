@@ -1,6 +1,7 @@
 """Stage 5: the class-dependent metric, with MCE stopped by word errors on unheard speakers."""
 
 import logging
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -74,12 +75,11 @@ def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> tuple[SparseM
     """
     settings, language = Settings(metric=job.settings.metric), segment.load_language(job)
     templates, tying = segment.load_templates(job), project.load_tying(job)
-    speech = tuning_set(job, every=-(-len(job.task.tuning) // JUDGED_UTTERANCES))
+    speech = tuning_set(job, every=math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES))
     weights, best, curves = FIRST_GUESS, (np.inf, start, 0.0), []
     for checkpoint in _train(job, view, start):
-        decoder = Decoder(
-            templates, _index(job, view, checkpoint.metric.matrices()), tying, settings
-        )
+        index = _index(job, view, checkpoint.metric.matrices())
+        decoder = Decoder(templates, index, tying, settings)
         decode = partial(decoder.decode, language=language, weights=weights)
         lattices = list(job.workers.map(decode, speech.pieces.frames, "judging"))
         weights, wer, _ = tune(lattices, speech, language.words, weights, settings.search)
