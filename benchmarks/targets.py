@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import soundfile
 
@@ -32,14 +32,23 @@ class Usage(NamedTuple):
 Row = tuple[str, float, float]
 
 
-def measure(*command: str | Path, environment: dict[str, str] | None = None) -> Usage:
+def measure(
+    *command: str | Path, environment: dict[str, str] | None = None, output: TextIO = sys.stderr
+) -> Usage:
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=sys.stderr, env=environment)
+    process = subprocess.Popen(command, stdout=output, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command[0]} failed")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
+
+
+def report(rows: list[Row]) -> bool:
+    """Print the rows, and say whether any target is missed."""
+    for name, value, target in rows:
+        print(f"{name}: {value:.3g} (at most {target:.3g}{'' if value <= target else ': missed'})")
+    return any(value > target for _, value, target in rows)
 
 
 def libri5k(work: Path, corpus: Path) -> list[Row]:
@@ -85,9 +94,7 @@ def main() -> int:
         rows = libri5k(work, arguments.corpus or parser.error("libri5k needs --corpus"))
     else:
         rows = demo(work) if arguments.what == "demo" else clone(work)
-    for name, value, target in rows:
-        print(f"{name}: {value:.3g} (at most {target:g}{'' if value <= target else ': missed'})")
-    return any(value > target for _, value, target in rows)
+    return report(rows)
 
 
 if __name__ == "__main__":

@@ -112,7 +112,8 @@ def _assign(settings: Settings, name: str, value: Any) -> Settings:
 
 def _suggest(name: str, known: Collection[str]) -> str:
     same_key = [other for other in known if other.split(".")[1] == name.split(".")[-1]]
-    close = same_key or difflib.get_close_matches(name, known, n=1)
+    close = difflib.get_close_matches(name, same_key or known, n=1, cutoff=0.9) or same_key
+    close = close or difflib.get_close_matches(name, known, n=1)
     return f"did you mean {' or '.join(close)}?" if close else "docs/settings.md lists them all"
 
 
@@ -123,6 +124,11 @@ def _check(name: str, field: Field[Any], value: Any) -> Any:
         if value in options:
             return value
         raise TbsrError(f"{name} cannot be {value!r}; choose from {', '.join(options)}")
+
+    if field.type is bool:
+        if isinstance(value, bool):
+            return value
+        raise TbsrError(f"{name} cannot be {value!r}; give true or false")
 
     low, high = field.metadata["range"]
     kind = options[0] if options else field.type

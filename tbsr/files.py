@@ -51,8 +51,11 @@ def replacing(target: Path, scratch: Path) -> Iterator[Path]:
 
 
 def share(source: Path, target: Path) -> None:
-    """Copy a folder whose files are never changed in place; by hard links where there are any."""
-    shutil.copytree(source, target, copy_function=_link_or_copy)
+    """Copy files that are never changed in place; by hard links where there are any."""
+    if source.is_dir():
+        shutil.copytree(source, target, copy_function=_link_or_copy)
+    else:
+        _link_or_copy(str(source), str(target))
 
 
 def _link_or_copy(source: str, target: str) -> None:

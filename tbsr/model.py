@@ -8,7 +8,7 @@ from tbsr.errors import FileError
 from tbsr.files import damaged_files, file_sizes, read_json, write_json
 from tbsr.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 
 
@@ -34,7 +34,8 @@ def read_manifest(folder: Path) -> tuple[Settings, Weights]:
         manifest = read_json(folder / MANIFEST)
         if manifest["format"] != FORMAT:
             problem = f"this model has format {manifest['format']}, and this tbsr reads {FORMAT}"
-            raise FileError(folder, None, f"{problem}; upgrade tbsr")
+            cure = "upgrade tbsr" if manifest["format"] > FORMAT else "rerun its experiment"
+            raise FileError(folder, None, f"{problem}; {cure}")
         if damaged := damaged_files(folder, manifest["sizes"]):
             raise FileError(folder / damaged[0], None, f"this file is missing or damaged; {cure}")
         return from_table(manifest["settings"]), Weights(**manifest["weights"])

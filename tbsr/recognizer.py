@@ -3,87 +3,73 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tbsr import arrays
-from tbsr.align.tree import Tying
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import read_audio
 from tbsr.corpus.datadir import Utterance, utterances_of
+from tbsr.decode.adaptation import Normaliser
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.lattice import Weights, best_words
-from tbsr.decode.pieces import cut_pieces
+from tbsr.decode.lattice import Lattice, Weights
+from tbsr.decode.rescoring import Rescorer
 from tbsr.features.cepstra import FrontEnd, analyse, normalise
 from tbsr.features.extract import extract
-from tbsr.features.lda import Projection
 from tbsr.files import read_json
-from tbsr.lang.ngram import Ngrams
-from tbsr.lang.prefix_tree import Language, PrefixTree
 from tbsr.model import read_manifest
-from tbsr.parallel import Workers
-from tbsr.templates.database import Templates
-from tbsr.templates.index import Index
+from tbsr.parallel import Workers, local_workers
+from tbsr.parts import Parts
+from tbsr.transcript import Transcript
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-class Transcript(NamedTuple):
-    id: str
-    words: list[str]
-    problem: str | None  # why the audio could not be read
-
-
 @dataclass(frozen=True)
 class Recognizer:
     front_end: FrontEnd
-    projection: Projection
+    normaliser: Normaliser
     decoder: Decoder
-    language: Language
     weights: Weights
+    rescorer: Rescorer | None
     phones: list[str]
 
     @classmethod
-    def load(cls, path: Path | str) -> "Recognizer":
-        """Memory-map a model folder."""
+    def load(cls, path: Path | str, rescore_lm: Path | str | None = None) -> "Recognizer":
+        """Memory-map a model folder, and open any larger language model to rescore with."""
         folder = Path(path)
         settings, weights = read_manifest(folder)
-        decoder = Decoder(
-            arrays.load(folder / "templates", Templates),
-            arrays.load(folder / "index", Index),
-            arrays.load(folder / "tying", Tying),
-            settings,
-        )
-        language = Language(
-            read_json(folder / "words.json"),
-            arrays.load(folder / "tree", PrefixTree),
-            arrays.load(folder / "ngrams", Ngrams),
-        )
+        parts = Parts(folder.joinpath, settings)
+        rescorer = Rescorer(Path(rescore_lm), parts.language.words) if rescore_lm else None
         front_end = arrays.load(folder / "front_end", FrontEnd)
-        projection = arrays.load(folder / "projection", Projection)
         phones = read_json(folder / "lexicon.json")["phones"]
-        return cls(front_end, projection, decoder, language, weights, phones)
+        return cls(front_end, parts.normaliser(), parts.decoder(), weights, rescorer, phones)
 
     def transcribe_all(
         self, utterances: Sequence[Utterance], workers: Workers
     ) -> Iterator[Transcript]:
-        """The transcripts in order, each as soon as it is ready."""
+        """The transcripts in order: after adapting to all speakers, each as soon as it is ready."""
         cepstra, problems = extract(utterances, self.front_end, workers)
-        pieces = cut_pieces(cepstra.each(), self.projection)
-        found = pieces.regroup(workers.map(self._recognise, pieces.frames, "decoding"))
-        for utterance, words in zip(utterances, found, strict=True):
-            yield Transcript(utterance.id, words, problems.get(utterance.id))
+        pieces = self.normaliser.pieces(cepstra.each(), [u.speaker for u in utterances], workers)
+        lattices = pieces.regroup(workers.map(self._recognise, pieces.frames, "decoding"))
+        for utterance, lattice in zip(utterances, lattices, strict=True):
+            problem = problems.get(utterance.id)
+            yield Transcript(
+                utterance.id, lattice, self.weights, self.decoder.language.words, problem
+            )
 
     def phone_graph(self, audio: Path | str) -> "nx.MultiDiGraph":
         """A recording's phone graph, as `tbsr.decode.inspection.to_networkx` describes it."""
         from tbsr.decode.inspection import to_networkx
 
         samples = read_audio(utterances_of([Path(audio)])[0], int(self.front_end.rate[0]))
-        pieces = cut_pieces(normalise([analyse(self.front_end, samples)]), self.projection)
-        queries = map(self.decoder.queries, pieces.frames)
-        graphs = (self.decoder.graph(own, self.decoder.select(own)) for own in queries)
+        with local_workers(1) as workers:
+            pieces = self.normaliser.pieces(
+                normalise([analyse(self.front_end, samples)]), [""], workers
+            )
+        graphs = (self.decoder.match(frames)[1] for frames in pieces.frames)
         return to_networkx(graphs, self.phones)
 
-    def _recognise(self, frames: Floats) -> list[str]:
-        lattice = self.decoder.decode(frames, self.language, self.weights)
-        return best_words(lattice, self.weights, self.language.words)
+    def _recognise(self, frames: Floats) -> Lattice:
+        lattice = self.decoder.decode(frames, self.weights)
+        return self.rescorer.rescore(lattice) if self.rescorer else lattice

@@ -29,6 +29,7 @@ class FeatureSettings:
 class AlignSettings:
     held_out: float = within(0.15, 0.01, 0.4)
     states: int | None = within(None, 1, 30000)
+    word_positions: bool = True
     gaussians: int = within(8, 1, 64)
     flat_iterations: int = within(16, 1)
     iterations: int = within(3, 1)
@@ -38,8 +39,15 @@ class AlignSettings:
 @dataclass(frozen=True)
 class ProjectSettings:
     dimensions: int = within(25, 2, 128)
+    hmm_dimensions: int = within(40, 2, 128)
     context: int = within(4, 0, 20)
     iterations: int = within(3, 1)
+    mce_iterations: int = within(4, 0)
+
+
+@dataclass(frozen=True)
+class AdaptSettings:
+    enabled: bool = True
 
 
 @dataclass(frozen=True)
@@ -59,25 +67,35 @@ class MetricSettings:
     step_penalty: float = within(4.0, 0)
     temperature: float = within(8.0, 0)
     splice_weight: float = within(0.4, 0, 1)
-    context_penalty: float = within(20.0, 0)
+    context_penalty: float = within(30.0, 0)
     bridge: float = within(20.0, 0, 1000)
     # MCE.
+    rivals: Literal["confusions", "classes"] = "confusions"
     optimiser: Literal["adam", "gradient"] = "adam"
-    step_size: float = within(0.002, 0)
-    epochs: int = within(6, 1)
-    checkpoints: int = within(3, 1, 100)
+    step_size: float = within(0.012, 0)
+    epochs: int = within(2, 1)
+    checkpoints: int = within(2, 1, 100)
+    # MCE against rival classes.
     batch: int = within(8000, 1)
     queries: int = within(150_000, 10, 1e8)
     neighbours: int = within(4, 1, 16)
-    rivals: Literal["phones", "classes"] = "phones"
     slope: float = within(1.0, 1e-6)
 
 
 @dataclass(frozen=True)
 class SelectSettings:
+    guide: Literal["lattice", "none"] = "lattice"
+    hmm: Literal["mce", "ml"] = "mce"
+    # The HMM pass, when it guides.
+    lm_weight: float = within(28.0, 0, 1000)
+    word_penalty: float = within(20.0, -1000, 1000)
+    beam: float = within(420.0, 1)
+    lattice_beam: float = within(240.0, 0)
+    tokens: int = within(300, 1)
+    # The filter.
     classes: int = within(56, 1, 30000)
     hits: int = within(32, 1, 256)
-    activations: int = within(64, 1, 10000)
+    activations: int = within(24, 1, 10000)
     quota: float = within(0.2, 0.001, 1)
 
 
@@ -92,7 +110,9 @@ class GraphSettings:
 class SearchSettings:
     lm_weight: float | None = within(None, 0, 1000)
     word_penalty: float | None = within(None, -1000, 1000)
-    beam: float = within(320.0, 1)
+    hmm_weight: float | None = within(None, 0, 1)
+    beam: float = within(500.0, 1)
+    lattice_beam: float = within(200.0, 0)
     boundary_beam: float = within(120.0, 0)
     tokens: int = within(2500, 1)
 
@@ -105,6 +125,7 @@ class Settings:
     features: FeatureSettings = FeatureSettings()
     align: AlignSettings = AlignSettings()
     project: ProjectSettings = ProjectSettings()
+    adapt: AdaptSettings = AdaptSettings()
     segment: SegmentSettings = SegmentSettings()
     metric: MetricSettings = MetricSettings()
     select: SelectSettings = SelectSettings()

@@ -50,6 +50,7 @@ def test_any_assignment_is_refused_by_name_or_survives_being_recorded(
         ("kind = 'euclidean'", r"toml:1: .* did you mean metric.kind\?"),
         ("metric.kind = 'cosine'", "toml:1: .* choose from euclidean, mahalanobis"),
         ("[align]\nstates = 1.5", 'toml:2: .* a whole number .* or "auto"'),
+        ("[adapt]\nenabled = 0", "toml:2: .* give true or false"),
         ("[metric]\nkind = euclidean", "line 2"),
     ],
 )
@@ -67,7 +68,8 @@ def test_the_papers_form_does_not_lean_on_the_defaults():
     }  # fmt: skip
     assert {key: getattr(settings.metric, key) for key in form} == form
     assert all(re.search(f"^{key} =", text, re.MULTILINE) for key in form)
-    assert settings.segment.sharpen == 0
+    assert (settings.segment.sharpen, settings.adapt.enabled) == (0, False)
+    assert (settings.select.guide, settings.search.hmm_weight) == ("none", 0)
 
 
 def test_the_manual_lists_every_setting_with_its_default():

@@ -1,16 +1,27 @@
 """A toy language whose frames are drawn around known points, so every right answer is known."""
 
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tbsr.align.tree import POSITIONS, grow_trees
+from tbsr.align.gmm import fit_mixtures
+from tbsr.align.segments import count_habits
+from tbsr.align.tree import BEGINS, ENDS, POSITIONS, grow_trees
 from tbsr.align.viterbi import Alignment
 from tbsr.arrays import offsets_of
+from tbsr.config import load_settings
 from tbsr.corpus.datadir import Utterance
+from tbsr.decode.decoder import Decoder
+from tbsr.decode.listener import Listener
 from tbsr.features.frames import Frames
+from tbsr.features.lda import Projection
+from tbsr.lang.habits import endings_of
+from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import SILENCE, Lexicon, Pronunciation
+from tbsr.lang.ngram import compile_ngrams
 from tbsr.mce.training import initial_metric
 from tbsr.parallel import local_workers
 from tbsr.settings import MetricSettings
@@ -21,6 +32,27 @@ from tbsr.templates.index import build_index
 PHONES = ("SIL", "SPN", "a", "b", "c", "d")
 WORDS = ("a", "ab", "bad", "cab", "dc", "dd")
 DIMENSIONS = 6
+
+
+def place_of(position, word):
+    return BEGINS * (position == 0) + ENDS * (position == len(word) - 1)
+
+
+def triphone(left, phone, right, place):
+    return np.ravel_multi_index((left, phone, right, place), (6, 6, 6, 4))
+
+
+def random_arpa(seed=0):
+    """A trigram model of the toy words, with random weights."""
+    random, lines = np.random.default_rng(seed), []
+    for order in (1, 2, 3):
+        grams = product(["<s>", *WORDS], *[WORDS] * (order - 2), [*WORDS, "</s>"])
+        own = [("<s>",), ("</s>",), *zip(WORDS)] if order == 1 else list(grams)[:: 2 * order - 3]
+        backoff = "\t-0.3" * (order < 3)
+        lines.append([f"{-2 * random.random():.4f}\t{' '.join(g)}{backoff}" for g in own])
+    counts = [f"ngram {n + 1}={len(own)}" for n, own in enumerate(lines)]
+    sections = [line for n, own in enumerate(lines) for line in ("", f"\\{n + 1}-grams:", *own)]
+    return "\n".join(["\\data\\", *counts, *sections, "", "\\end\\", ""])
 
 
 class World:
@@ -54,16 +86,20 @@ class World:
     def say(self, words, seed):
         """The frames of these words between two pauses, and each frame's unit and word."""
         random = np.random.default_rng(seed)
-        inside = [(PHONES.index(phone), n) for n, word in enumerate(words) for phone in word]
-        phones = [(SILENCE, -1), *inside, (SILENCE, -1)]
-        contexts = pairwise(pairwise([SILENCE, *(phone for phone, _ in phones), SILENCE]))
+        inside = [
+            (PHONES.index(phone), n, place_of(k, word))
+            for n, word in enumerate(words)
+            for k, phone in enumerate(word)
+        ]
+        phones = [(SILENCE, -1, 3), *inside, (SILENCE, -1, 3)]
+        contexts = pairwise(pairwise([SILENCE, *(phone for phone, _, _ in phones), SILENCE]))
         centres, units, positions = [], [], []
-        for ((left, phone), (_, right)), (_, word) in zip(contexts, phones, strict=True):
+        for ((left, phone), (_, right)), (_, word, place) in zip(contexts, phones, strict=True):
             for position, neighbour in enumerate((left, phone, right)):
                 lean = 0.4 * self.centres[neighbour, 1] * (SILENCE not in (phone, neighbour))
                 for _ in range(random.integers(1, 4)):
                     centres.append(self.centres[phone, position] + lean)
-                    units.append(((left * 6 + phone) * 6 + right) * POSITIONS + position)
+                    units.append(triphone(left, phone, right, place) * POSITIONS + position)
                     positions.append(word)
         values = centres + self.noise * random.normal(size=np.shape(centres))
         return values.astype(np.float32), np.array(units, np.int32), np.array(positions, np.int32)
@@ -80,6 +116,33 @@ class World:
     @cached_property
     def index(self):
         return build_index(self.templates, self.bank, self.metric.matrices())
+
+    @cached_property
+    def listener(self):
+        classes = self.alignment.classes(self.tying)
+        with local_workers(1) as workers:
+            mixtures = fit_mixtures(self.frames.values, classes, self.tying.classes, 2, workers)
+        return Listener(self.tying, mixtures)
+
+    @cached_property
+    def habits(self):
+        offsets = self.frames.offsets
+        return count_habits(self.alignment, offsets, self.tying, self.utterances, self.lexicon)
+
+    @cached_property
+    def language(self):
+        with TemporaryDirectory() as folder:
+            path = Path(folder) / "lm.arpa"
+            path.write_text(random_arpa())
+            words, ngrams = compile_ngrams(path, self.lexicon)
+        return build_language(words, ngrams, endings_of(words, self.lexicon, self.habits))
+
+    def decoder(self, *assignments):
+        same = Projection(np.array([0]), np.eye(DIMENSIONS, dtype="f4"), np.zeros(DIMENSIONS, "f4"))
+        settings = load_settings(
+            None, ["select.lm_weight=4", "select.word_penalty=3", *assignments]
+        )
+        return Decoder(self.listener, same, self.templates, self.index, self.language, settings)
 
     def local(self, frames, targets, rows):
         """(frames, targets), straight from the definition; `rows` place the targets' classes."""

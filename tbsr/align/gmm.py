@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, group_by, offsets_of
+from tbsr.arrays import HUGE, Floats, Ints, group_by, kernel, offsets_of
 from tbsr.parallel import Workers
 
 FRAMES_PER_GAUSSIAN = 60  # at least
@@ -13,7 +13,11 @@ SHARE_POWER = 0.4
 #: A state with more frames than this is fitted to an even sample of them.
 MOST_FRAMES = 20_000
 VARIANCE_FLOOR = 0.01  # of the variance over all frames
+#: A Gaussian's few frames come from fewer speakers, so its state's variance counts as so many more.
+SMOOTHING_FRAMES = 50
 EM_ITERATIONS = 8
+#: Costs further apart than this add up to the smaller one. It is 8 log 2.
+SMOOTH_RANGE = np.float32(5.545)
 
 
 class Mixtures(NamedTuple):
@@ -26,6 +30,79 @@ class Mixtures(NamedTuple):
     means: Floats  # (Gaussians, D)
     precisions: Floats  # (Gaussians, D)
     constants: Floats  # (Gaussians,)
+
+    def keys(self) -> Floats:
+        """(Gaussians, 2 D + 1): their product with the `powers` of a frame is its cost."""
+        weighted = self.precisions * self.means
+        constants = self.constants + (weighted * self.means).sum(axis=1)
+        return np.column_stack([-2 * weighted, self.precisions, constants]).astype(np.float32)
+
+
+def powers(values: Floats) -> Floats:
+    """(frames, 2 D + 1): ``[x, x**2, 1]``."""
+    return np.column_stack([values, values**2, np.ones(len(values), values.dtype)])
+
+
+@kernel
+def state_costs(keys: Floats, offsets: Ints, frames: Floats) -> Floats:
+    """(states, T): the cost of `powers` of frames under every mixture.
+
+    ``-2 log(exp(-a / 2) + exp(-b / 2))`` is taken as ``min(a, b)`` less a parabola in ``|a - b|``,
+    which is right to 0.15 and vectorises. Each product is small enough to stay in the cache.
+    """
+    costs = np.full((len(offsets) - 1, len(frames)), HUGE)
+    columns, curvature = np.ascontiguousarray(frames.T), np.float32(0.25) / SMOOTH_RANGE
+    for first in range(0, len(costs), 24):
+        last = min(first + 24, len(costs))
+        products = np.dot(keys[offsets[first] : offsets[last]], columns)
+        for state in range(first, last):
+            total = costs[state]
+            for g in range(offsets[state], offsets[state + 1]):
+                own = products[g - offsets[first]]
+                for t in range(len(total)):
+                    near = max(SMOOTH_RANGE - abs(total[t] - own[t]), np.float32(0))
+                    total[t] = min(total[t], own[t]) - curvature * near * near
+    return costs
+
+
+def expected_parameters(values: Floats, states: Ints, mixtures: Mixtures) -> tuple[Floats, Floats]:
+    """For each frame, the precisions and the precisions times the means of its state's Gaussians.
+
+    Both are averages, weighted by how likely each Gaussian is to have made the frame.
+    """
+    keys = _expected_keys(mixtures.keys(), mixtures.offsets, powers(values), states)
+    weighted, precisions = np.hsplit(keys[:, :-1], 2)
+    return precisions, weighted / -2
+
+
+@kernel
+def _expected_keys(keys: Floats, offsets: Ints, frames: Floats, states: Ints) -> Floats:
+    expected, shares = np.zeros_like(frames), np.empty(np.diff(offsets).max(), np.float32)
+    for t, state in enumerate(states):
+        own = keys[offsets[state] : offsets[state + 1]]
+        gaussian_shares(own, frames[t], shares)
+        for g in range(len(own)):
+            for d in range(keys.shape[1]):
+                expected[t, d] += shares[g] * own[g, d]
+    return expected
+
+
+@kernel
+def gaussian_shares(keys: Floats, frame: Floats, shares: Floats) -> float:
+    """The cost of a frame's `powers` under one mixture. It fills `shares` with the posteriors."""
+    best, total = HUGE, np.float32(0)
+    for g in range(len(keys)):
+        cost = np.float32(0)
+        for d in range(len(frame)):
+            cost += keys[g, d] * frame[d]
+        shares[g], best = cost, min(best, cost)
+    for g in range(len(keys)):
+        gap = np.float32(0.5) * (best - shares[g])
+        shares[g] = np.exp(gap) if gap > -10 else 0
+        total += shares[g]
+    for g in range(len(keys)):
+        shares[g] /= total
+    return best - 2 * np.log(total)
 
 
 def fit_mixtures(
@@ -62,9 +139,10 @@ def _fit_mixture(values: Floats, size: int, floor: Floats) -> tuple[Floats, Floa
     """Weights, means and variances, grown by splitting the heaviest Gaussians between EM runs."""
     centre = values.mean(axis=0)
     values = values - centre
-    powers = np.hstack([values, values**2])
+    moments = powers(values)[:, :-1]
     weights = np.ones(1, np.float32)
-    means, variances = np.zeros_like(values[:1]), np.maximum(values.var(axis=0), floor)[None]
+    whole = np.maximum(values.var(axis=0), floor)
+    means, variances = np.zeros_like(values[:1]), whole[None]
     for _ in range((size - 1).bit_length()):
         heavy = np.argsort(-weights, kind="stable")[: size - len(weights)]
         signs = np.random.default_rng(len(weights)).choice([-1, 1], means[heavy].shape)
@@ -75,12 +153,13 @@ def _fit_mixture(values: Floats, size: int, floor: Floats) -> tuple[Floats, Floa
         means = np.concatenate([means, means[heavy] + 2 * nudge])
         variances = np.concatenate([variances, variances[heavy]])
         for _ in range(EM_ITERATIONS):
-            scores = np.hstack([means / variances, -0.5 / variances]) @ powers.T
+            scores = np.hstack([means / variances, -0.5 / variances]) @ moments.T
             biases = np.log(weights) - 0.5 * (np.log(variances) + means**2 / variances).sum(axis=1)
             scores += biases[:, None]
             shares = np.exp(np.maximum(scores - scores.max(axis=0), -30))
             shares /= shares.sum(axis=0)
             counts = shares.sum(axis=1)
-            means, squares = np.hsplit(shares @ powers / counts[:, None], 2)
+            means, squares = np.hsplit(shares @ moments / counts[:, None], 2)
             weights, variances = counts / len(values), np.maximum(squares - means**2, floor)
-    return weights, means + centre, variances
+    trust = (weights / (weights + SMOOTHING_FRAMES / len(values)))[:, None]
+    return weights, means + centre, trust * variances + (1 - trust) * whole

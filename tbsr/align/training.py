@@ -9,7 +9,7 @@ import numpy as np
 
 from tbsr.align.gmm import Mixtures, fit_mixtures
 from tbsr.align.transcript import NO_WORD, transcript_graph
-from tbsr.align.tree import POSITIONS, Tying, grow_trees, monophone_tying
+from tbsr.align.tree import POSITIONS, Tying, grow_trees, monophone_tying, unit_shape
 from tbsr.align.viterbi import Alignment, force_align
 from tbsr.arrays import Bools, Floats, Ints
 from tbsr.errors import TbsrError
@@ -70,21 +70,22 @@ class Trainer:
                 bar.update()
         return alignment
 
-    def train_triphones(self, alignment: Alignment, iterations: int) -> tuple[Hmm, Alignment]:
+    def train_triphones(self, alignment: Alignment, iterations: int) -> tuple[Tying, Alignment]:
         """Grow trees on an alignment, then estimate and realign in turn."""
         units = self.visible(alignment).units
         states = self.settings.states or scaled_states(int((units >= 0).sum()))
-        tying = grow_trees(self.frames.values, units, self.phones, states)
+        tying = grow_trees(
+            self.frames.values, units, self.phones, states, self.settings.word_positions
+        )
         for _ in range(iterations):
             hmm = self.estimate(tying, self.visible(alignment), self.settings.gaussians)
             alignment = self.align(hmm)
         log.info("%d tied states, %d Gaussians", tying.classes, len(hmm.mixtures.means))
-        return hmm, alignment
+        return tying, alignment
 
     def visible(self, alignment: Alignment) -> Alignment:
         """The alignment without the utterances that are held out."""
-        hidden = np.repeat(~self.fit, self.frames.lengths)
-        return alignment._replace(units=np.where(hidden, -1, alignment.units))
+        return alignment.only(self.fit, self.frames.lengths)
 
     def estimate(self, tying: Tying, alignment: Alignment, gaussians: int) -> Hmm:
         classes = alignment.classes(tying)
@@ -122,7 +123,8 @@ def _spread_evenly(energy: Floats, words: Pronounced, phones: int) -> Ints:
         low, high = np.percentile(energy, [3, 97])
         quiet = energy < low + 0.2 * (high - low)
         for mask, sequence in ((quiet, [SILENCE]), (~quiet, said)):
-            states = (np.array(sequence)[:, None] * phones * POSITIONS + np.arange(POSITIONS)).flat
+            unit = 0, np.array(sequence)[:, None], 0, 0, np.arange(POSITIONS)
+            states = np.ravel_multi_index(unit, unit_shape(phones)).ravel()
             count = int(mask.sum())
             units[mask] = states[np.arange(count) * len(states) // max(count, 1)]
     return units

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbsr.align.tree import BEGINS, ENDS
 from tbsr.arrays import Ints, offsets_of
 from tbsr.lang.lexicon import SILENCE, UNKNOWN, Lexicon
 
@@ -15,7 +16,7 @@ NO_WORD = -1
 class TranscriptGraph(NamedTuple):
     """Nodes are phones in context, in an order in which every arc leads forward."""
 
-    triphones: Ints  # (nodes, 3) left neighbour, phone, right neighbour
+    triphones: Ints  # (nodes, 4) left neighbour, phone, right neighbour, place
     words: Ints  # (nodes,) position in the transcript, or NO_WORD for silence
     offsets: Ints  # (nodes + 2,) each node's sources; the last run is the nodes that may end
     sources: Ints  # node numbers; -1 is the start of the utterance
@@ -31,13 +32,13 @@ def pronounce(words: Sequence[str], lexicon: Lexicon) -> list[list[tuple[int, ..
 
 def transcript_graph(words: Sequence[Sequence[tuple[int, ...]]]) -> TranscriptGraph:
     """Any pronunciation of each word, with optional silence around them and cross-word context."""
-    triphones: list[tuple[int, int, int]] = []
+    triphones: list[tuple[int, int, int, int]] = []
     positions: list[int] = []
     sources: list[list[int]] = []
     # A loose end is a node, its phone, and the phone that it expects next (None for any).
     Ends = list[tuple[int, int, int | None]]
 
-    def attach(ends: Ends, phone: int, rights: Sequence[int], position: int) -> Ends:
+    def attach(ends: Ends, phone: int, rights: Sequence[int], place: int, position: int) -> Ends:
         by_left: dict[int, list[int]] = {}
         for node, left, expected in ends:
             if expected in (None, phone):
@@ -46,23 +47,23 @@ def transcript_graph(words: Sequence[Sequence[tuple[int, ...]]]) -> TranscriptGr
         for left, nodes in by_left.items():
             for right in rights:
                 made.append((len(triphones), phone, right))
-                triphones.append((left, phone, right))
+                triphones.append((left, phone, right, place))
                 positions.append(position)
                 sources.append(nodes)
         return made
 
     firsts = [sorted({variant[0] for variant in word}) for word in words] + [[SILENCE]]
     ends: Ends = [(-1, SILENCE, None)]
-    ends += attach(ends, SILENCE, firsts[0], NO_WORD)
+    ends += attach(ends, SILENCE, firsts[0], BEGINS + ENDS, NO_WORD)
     for position, word in enumerate(words):
         following = sorted({SILENCE, *firsts[position + 1]})
         word_ends: Ends = []
         for variant in word:
-            inside = ends
+            inside, place = ends, BEGINS
             for phone, right in pairwise(variant):
-                inside = attach(inside, phone, [right], position)
-            word_ends += attach(inside, variant[-1], following, position)
-        ends = word_ends + attach(word_ends, SILENCE, firsts[position + 1], NO_WORD)
+                inside, place = attach(inside, phone, [right], place, position), 0
+            word_ends += attach(inside, variant[-1], following, place + ENDS, position)
+        ends = word_ends + attach(word_ends, SILENCE, firsts[position + 1], BEGINS + ENDS, NO_WORD)
     sources.append([node for node, _, _ in ends if node >= 0])
     return TranscriptGraph(
         np.array(triphones),

@@ -5,20 +5,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, offsets_of
+from tbsr.arrays import Floats, Ints
 from tbsr.features.moments import sums_by_label
 from tbsr.lang.lexicon import SILENCE, UNKNOWN
 
 POSITIONS = 3  # states in a phone
+#: A phone's place in its word is 0, plus BEGINS if it begins the word, plus ENDS if it ends it.
+ENDS, BEGINS, PLACES = 1, 2, 4
 FRAMES_PER_LEAF = 80  # at least
 VARIANCE_FLOOR = 0.01  # of the variance over all frames
+#: A pause has no beginning, middle and end, so its three states share this class.
+SILENT = 0
+#: The classes below this are silence and the three of an unknown sound.
+FIRST_SPOKEN = 1 + POSITIONS
+#: Every way to divide the places in two.
+PLACE_QUESTIONS = np.array([[(bits >> n) & 1 for n in range(PLACES)] for bits in range(1, 8)])
 
 
 class Tying(NamedTuple):
-    """The trees, as a table. Their leaves are the HMM's states and the metric's classes."""
+    """The trees, as a table. Their leaves are the HMM's states and the metric's classes.
 
-    table: Ints  # (left, phone, right, position) to class
-    offsets: Ints  # (phones * POSITIONS + 1,) the classes of each phone and position
+    A flat index into the table is a *unit*, and a unit divided by POSITIONS is a *triphone*.
+    """
+
+    table: Ints  # (left, phone, right, place, position) to class
+    ranges: Ints  # (phone, position, 2) its first class, and the one after its last
 
     @property
     def phones(self) -> int:
@@ -26,57 +37,80 @@ class Tying(NamedTuple):
 
     @property
     def classes(self) -> int:
-        return int(self.offsets[-1])
+        return int(self.ranges.max())
+
+    def phones_of(self, triphones: Ints) -> Ints:
+        return triphones // (PLACES * self.phones) % self.phones
+
+    def phones_of_classes(self) -> Ints:
+        return np.searchsorted(self.ranges[:, -1, 1], np.arange(self.classes), side="right")
 
 
 class _Leaf(NamedTuple):
     root: int  # phone * POSITIONS + position
     members: Ints  # rows of the statistics
-    contexts: tuple[Floats, Floats]  # masks of the left and right phones that lead here
+    contexts: tuple[Floats, ...]  # masks of the left phones, right phones and places that lead here
+
+
+def unit_shape(phones: int) -> tuple[int, ...]:
+    return phones, phones, phones, PLACES, POSITIONS
 
 
 def monophone_tying(phones: int) -> Tying:
     """One class for each phone and position, whatever the context."""
-    classes = np.arange(phones * POSITIONS, dtype=np.int32).reshape(1, phones, 1, POSITIONS)
-    return Tying(np.tile(classes, (phones, 1, phones, 1)), np.arange(phones * POSITIONS + 1))
+    return _tabulate(_roots(np.empty(0, int), phones), phones)
 
 
-def grow_trees(values: Floats, units: Ints, phones: int, leaves: int) -> Tying:
+def grow_trees(values: Floats, units: Ints, phones: int, leaves: int, places: bool = True) -> Tying:
     """Split, always where the likelihood gains most, until there are `leaves` classes.
 
-    `units` gives each frame's flat index into `Tying.table`, or -1 to leave it out.
+    `units` has one for each frame, or -1 to leave it out. The trees ask about a phone's
+    neighbours and, with `places`, about its place in the word.
     """
     seen, statistics = _unit_statistics(values, units)
-    left, phone, right, position = np.unravel_index(seen, (phones, phones, phones, POSITIONS))
-    roots = phone * POSITIONS + position
+    left, phone, right, place, position = np.unravel_index(seen, unit_shape(phones))
+    roots, sides = phone * POSITIONS + position, (left, right, place)
     floor = VARIANCE_FLOOR * _variances(statistics.sum(axis=0)) + 1e-8
-    questions = _questions(sums_by_label(statistics, roots, phones * POSITIONS), floor)
+    sets = _questions(sums_by_label(statistics, roots, phones * POSITIONS), floor)
+    questions = [sets, sets, PLACE_QUESTIONS][: 2 + places]
+    asked = [(side, mask) for side, masks in enumerate(questions) for mask in masks]
     done: list[_Leaf] = []
-    queue: list[tuple[float, int, _Leaf, int, int]] = []
+    queue: list[tuple[float, int, _Leaf, int]] = []
 
     def consider(leaf: _Leaf) -> None:
         own = statistics[leaf.members]
-        by_context = [sums_by_label(own, side[leaf.members], phones) for side in (left, right)]
-        yes = questions @ np.stack(by_context)
+        yes = np.concatenate(
+            [
+                masks @ sums_by_label(own, side[leaf.members], masks.shape[1])
+                for masks, side in zip(questions, sides, strict=False)
+            ]
+        )
         no = own.sum(axis=0) - yes
         gains = _cost(own.sum(axis=0), floor) - _cost(yes, floor) - _cost(no, floor)
-        gains[np.minimum(yes[..., 0], no[..., 0]) < FRAMES_PER_LEAF] = 0
+        gains[np.minimum(yes[:, 0], no[:, 0]) < FRAMES_PER_LEAF] = 0
         if gains.max() <= 0 or leaf.root // POSITIONS in (SILENCE, UNKNOWN):
             done.append(leaf)
         else:
-            side, question = divmod(int(gains.argmax()), len(questions))
-            heapq.heappush(queue, (-gains.max(), int(leaf.members[0]), leaf, side, question))
+            heapq.heappush(queue, (-gains.max(), int(leaf.members[0]), leaf, int(gains.argmax())))
 
-    for root in range(phones * POSITIONS):
-        consider(_Leaf(root, np.flatnonzero(roots == root), (np.ones(phones), np.ones(phones))))
+    for root in _roots(roots, phones):
+        consider(root)
     while queue and len(done) + len(queue) < leaves:
-        _, _, leaf, side, question = heapq.heappop(queue)
-        for answer in (questions[question], 1 - questions[question]):
+        _, _, leaf, question = heapq.heappop(queue)
+        side, mask = asked[question]
+        for answer in (mask, 1 - mask):
             contexts = [*leaf.contexts]
             contexts[side] = contexts[side] * answer
-            members = leaf.members[answer[(left, right)[side][leaf.members]] > 0]
-            consider(_Leaf(leaf.root, members, (contexts[0], contexts[1])))
-    return _tabulate(done + [leaf for _, _, leaf, _, _ in queue], phones)
+            members = leaf.members[answer[sides[side][leaf.members]] > 0]
+            consider(_Leaf(leaf.root, members, tuple(contexts)))
+    return _tabulate(done + [leaf for _, _, leaf, _ in queue], phones)
+
+
+def _roots(roots: Ints, phones: int) -> list[_Leaf]:
+    """The unsplit tree of each position of each phone but silence."""
+    anywhere = np.ones(phones), np.ones(phones), np.ones(PLACES)
+    numbers = range((SILENCE + 1) * POSITIONS, phones * POSITIONS)
+    return [_Leaf(root, np.flatnonzero(roots == root), anywhere) for root in numbers]
 
 
 def _unit_statistics(values: Floats, units: Ints) -> tuple[Ints, Floats]:
@@ -119,8 +153,9 @@ def _questions(monophones: Floats, floor: Floats) -> Floats:
 
 
 def _tabulate(leaves: list[_Leaf], phones: int) -> Tying:
-    table = np.empty((phones, phones, phones, POSITIONS), np.int32)
-    for number, leaf in enumerate(sorted(leaves, key=lambda leaf: leaf.root)):
+    table = np.full(unit_shape(phones), SILENT, np.int16)
+    for number, leaf in enumerate(sorted(leaves, key=lambda leaf: leaf.root), start=SILENT + 1):
         phone, position = divmod(leaf.root, POSITIONS)
-        table[:, phone, :, position][np.outer(*leaf.contexts) > 0] = number
-    return Tying(table, offsets_of(np.bincount([leaf.root for leaf in leaves])))
+        table[:, phone, ..., position][np.ix_(*(mask > 0 for mask in leaf.contexts))] = number
+    contexts = (0, 2, 3)
+    return Tying(table, np.stack([table.min(contexts), table.max(contexts) + 1], axis=-1))

@@ -7,7 +7,7 @@ import numpy as np
 from tbsr.align.gmm import Mixtures
 from tbsr.align.transcript import TranscriptGraph
 from tbsr.align.tree import POSITIONS, Tying
-from tbsr.arrays import HUGE, Floats, Ints, kernel
+from tbsr.arrays import HUGE, Bools, Floats, Ints, kernel
 
 RETRY = 5  # times the beam
 
@@ -21,12 +21,16 @@ class Alignment(NamedTuple):
     def classes(self, tying: Tying) -> Ints:
         return np.where(self.units >= 0, tying.table.ravel()[self.units], -1)
 
+    def only(self, utterances: Bools, lengths: Ints) -> "Alignment":
+        """As if the other utterances were not aligned."""
+        return self._replace(units=np.where(np.repeat(utterances, lengths), self.units, -1))
+
 
 def force_align(
     values: Floats, graph: TranscriptGraph, tying: Tying, mixtures: Mixtures, beam: float
 ) -> Alignment:
     """The cheapest way through the transcript, with a wider beam if the first finds none."""
-    triphones = np.ravel_multi_index(tuple(graph.triphones.T), tying.table.shape[:3])
+    triphones = np.ravel_multi_index(tuple(graph.triphones.T), tying.table.shape[:-1])
     units = (triphones[:, None] * POSITIONS + np.arange(POSITIONS)).ravel()
     classes = tying.table.ravel()[units]
     for width in (beam, RETRY * beam):

@@ -19,7 +19,11 @@ def run(arguments: Namespace) -> None:
     first = None if arguments.stage is None else find_stage(arguments.stage)
     last = find_stage(arguments.stop_stage)
     files = arguments.train, arguments.dev, arguments.test, arguments.lexicon, arguments.lm
-    task = read_task(*files, settings.align.held_out, arguments.allow_pipes)
+    task = read_task(*files, arguments.rescore_lm, settings.align.held_out, arguments.allow_pipes)
+    if task.rescore_lm:
+        from tbsr.decode.rescoring import import_kenlm
+
+        import_kenlm()  # rather now than after training
     experiment, donors = Experiment(arguments.exp), [*map(Experiment, arguments.donors)]
     request = Run(task, settings, experiment, first, last, donors)
     if arguments.dry_run:
@@ -50,7 +54,9 @@ def transcribe(arguments: Namespace) -> None:
     from tbsr.parallel import local_workers
     from tbsr.recognizer import Recognizer
 
-    recognizer = Recognizer.load(arguments.model)
+    if arguments.nbest and arguments.format not in ("text", "json"):
+        raise TbsrError(f"{arguments.format} cannot hold N-best lists; use --format text or json")
+    recognizer = Recognizer.load(arguments.model, arguments.rescore_lm)
     utterances = utterances_of(arguments.inputs, arguments.allow_pipes)
     problems = []
     with local_workers(arguments.nj) as workers:
@@ -58,7 +64,7 @@ def transcribe(arguments: Namespace) -> None:
             if transcript.problem:
                 problems.append(transcript.problem)
             else:
-                print(transcript.id, *transcript.words, flush=True)
+                print(transcript.format(arguments.format, arguments.nbest), end="", flush=True)
     _check_read(problems)
 
 

@@ -52,7 +52,16 @@ def build_parser() -> ArgumentParser:
     transcribe.add_argument(
         "inputs", type=Path, nargs="+", metavar="INPUT", help="an audio file or a Kaldi data folder"
     )
-    _add_audio_options(transcribe)
+    transcribe.add_argument(
+        "--format",
+        choices=("text", "ctm", "json", "slf"),
+        default="text",
+        help="ctm and json have word times and confidences; slf is the word lattice",
+    )
+    transcribe.add_argument(
+        "--nbest", type=_count, metavar="N", help="give the N best sentences, in text or json"
+    )
+    _add_decoding_options(transcribe)
 
     score = command("score", "print the word error rate of 'id words' lines")
     score.add_argument("ref", type=Path, metavar="REF", help="what was said")
@@ -94,11 +103,19 @@ def _add_experiment_options(parser: ArgumentParser) -> None:
         help="take over the stages that match in this experiment",
     )
     add("--dry-run", action="store_true", help="show what would run, and why")
-    _add_audio_options(parser)
+    _add_decoding_options(parser)
 
 
-def _add_audio_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--nj", type=_jobs, metavar="N", help="threads (default: all usable cores)")
+def _add_decoding_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--rescore-lm",
+        type=Path,
+        metavar="FILE",
+        help="rescore the lattices with a larger ARPA or KenLM binary model",
+    )
+    parser.add_argument(
+        "--nj", type=_count, metavar="N", help="threads (default: all usable cores)"
+    )
     parser.add_argument("--allow-pipes", action="store_true", help="run the commands in wav.scp")
 
 
@@ -107,7 +124,7 @@ def _add_wsj_options(parser: ArgumentParser) -> None:
     parser.add_argument("--spk2gender", type=Path, metavar="FILE", help="speakers' genders")
 
 
-def _jobs(text: str) -> int:
+def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError("give a whole number of 1 or more")
     return int(text)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tbsr.align.tree import POSITIONS
 from tbsr.arrays import HUGE, Floats, Ints, kernel
 from tbsr.decode.dtw import Warping, shape_distances
 from tbsr.decode.hits import Hits
@@ -16,28 +15,42 @@ TEMPERATURE = 4.0
 SIZE_PENALTY = 1.6
 
 
+def open_class_costs(hits: Hits, index: Index) -> tuple[Floats, Floats]:
+    """For each pair, a soft minimum over its hits, and each hit's share in that."""
+    sizes = np.diff(index.offsets)
+    costs, shares = soft_minimum(hits.distances, TEMPERATURE)
+    costs += SIZE_PENALTY * np.log(sizes[hits.classes] / sizes.mean())
+    return costs, shares
+
+
 def class_costs(
     hits: Hits, centroids: Floats, index: Index, warping: Warping
 ) -> tuple[Floats, Ints]:
     """The cost of each frame's best class, (T,), and of every class above that, (classes, T).
 
-    An open class costs a soft minimum over its hits. A closed one has none, and gets the cost of
-    its Gaussian, shifted by what the hits gained over the Gaussians in that frame's open classes.
+    A closed class has no hits, and gets the cost of its Gaussian, shifted by what the hits gained
+    over the Gaussians in that frame's open classes.
     """
-    sizes = np.diff(index.offsets)
-    measured, _ = soft_minimum(hits.distances, TEMPERATURE)
-    measured += SIZE_PENALTY * np.log(sizes[hits.classes] / sizes.mean())
+    measured, _ = open_class_costs(hits, index)
     gains = measured - centroids[hits.classes, hits.times]
     costs = centroids + (np.bincount(hits.times, gains) / np.bincount(hits.times)).astype(
         np.float32
     )
     costs[hits.classes, hits.times] = measured
-    costs[:POSITIONS] = costs[:POSITIONS].min(axis=0)  # silence's classes come in any order
-    costs = shape_distances(costs, warping.root_scale)
+    return as_bytes(shape_distances(costs, warping.root_scale))
+
+
+def as_bytes(costs: Floats) -> tuple[Floats, Ints]:
+    """Each frame's least cost, and the steps above that. `costs`, (classes, T), is overwritten."""
     floors = costs.min(axis=0)
     costs -= floors
     costs /= COST_STEP
     return floors, costs.clip(0, 255, out=costs).round(out=costs).astype(np.uint8)
+
+
+def best_in_any_context(costs: Ints, ranges: Ints) -> Ints:
+    """(phones * POSITIONS, T): the cost of each position of each phone in its best class."""
+    return np.stack([costs[low:high].min(axis=0) for low, high in ranges.reshape(-1, 2).tolist()])
 
 
 @kernel

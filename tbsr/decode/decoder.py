@@ -1,6 +1,7 @@
 """The three steps of recognition, for one piece of speech at a time.
 
-The pipeline's stages call them one by one and keep what each gives; `decode` chains them.
+The pipeline's stages call them one by one and keep what each gives; `decode` chains them. Each
+takes frames in the HMM's space, already adapted.
 """
 
 from dataclasses import dataclass
@@ -8,16 +9,19 @@ from functools import cached_property
 
 import numpy as np
 
-from tbsr.align.tree import Tying
-from tbsr.arrays import Floats, Ints
+from tbsr.align.tree import POSITIONS
+from tbsr.arrays import HUGE, Floats, Ints
 from tbsr.decode.crossings import Evidence
 from tbsr.decode.dtw import Warping, warping_of
-from tbsr.decode.hits import centroid_distances, unguided_gate
+from tbsr.decode.hits import centroid_distances, guided_gate, unguided_gate
 from tbsr.decode.lattice import Lattice, Weights
+from tbsr.decode.listener import Listener
 from tbsr.decode.phonegraph import PhoneGraph, build_graph
 from tbsr.decode.search import search
 from tbsr.decode.timefilter import Selection, select
-from tbsr.lang.prefix_tree import Language
+from tbsr.decode.tokens import Beams
+from tbsr.features.lda import Projection
+from tbsr.lang.language import Language
 from tbsr.settings import Settings
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Index, Queries, make_queries
@@ -25,46 +29,63 @@ from tbsr.templates.index import Index, Queries, make_queries
 
 @dataclass(frozen=True)
 class Decoder:
-    """Templates under a metric. It never changes, so threads can share it."""
+    """An HMM, templates under a metric, and a language. It never changes, so threads share it."""
 
+    listener: Listener
+    reduction: Projection  # from the HMM's space to the templates'
     templates: Templates
     index: Index
-    tying: Tying
+    language: Language
     settings: Settings
 
     def queries(self, frames: Floats) -> Queries:
-        return make_queries(self.index, frames)
+        return make_queries(self.index, self.reduction.apply(frames))
 
-    def select(self, queries: Queries) -> Selection:
-        settings = self.settings.select
-        centroids = centroid_distances(self.index, queries)
-        gate = unguided_gate(centroids, settings.classes)
-        return select(queries, centroids, gate, self.templates, self.index, self.warping, settings)
+    def select(self, frames: Floats, queries: Queries) -> Selection:
+        settings, centroids = self.settings.select, centroid_distances(self.index, queries)
+        if settings.guide == "lattice":
+            weights = Weights(settings.lm_weight, settings.word_penalty, 1.0)
+            beams = Beams(settings.beam, settings.lattice_beam, settings.tokens)
+            _, phones, runs = self.listener.listen(frames, self.language, weights, beams)
+            names = self.listener.tying.phones_of(phones.triphones)
+            guide = np.column_stack([phones.starts, names, phones.ends])
+            gate = guided_gate(runs, centroids.shape)
+        else:
+            guide, gate = np.empty((0, 3), np.int32), unguided_gate(centroids, settings.classes)
+        database = self.templates, self.index, self.warping
+        return select(queries, centroids, gate, guide, *database, settings)
 
     def graph(self, queries: Queries, selection: Selection) -> PhoneGraph:
-        database = self.templates, self.index, self.tying
+        database = self.templates, self.index, self.listener.tying
         metric, settings = self.settings.metric, self.settings.graph
         return build_graph(queries, selection, *database, self.warping, metric, settings)
 
-    def search(
-        self, selection: Selection, graph: PhoneGraph, language: Language, weights: Weights
-    ) -> Lattice:
-        metric = self.settings.metric
-        evidence = Evidence(
+    def evidence(self, frames: Floats, selection: Selection, graph: PhoneGraph) -> Evidence:
+        metric, silent = self.settings.metric, self.settings.search.hmm_weight == 0
+        return Evidence(
             graph,
             selection.class_costs,
-            self.tying.table,
+            selection.class_costs[:0] if silent else self.listener.class_costs(frames),
+            self.listener.tying.table.reshape(-1, POSITIONS),
             self.contexts,
             metric.splice_weight,
             metric.context_penalty,
             metric.bridge,
         )
-        return search(evidence, language.tree, language.ngrams, weights, self.settings.search)
 
-    def decode(self, frames: Floats, language: Language, weights: Weights) -> Lattice:
+    def search(self, evidence: Evidence, weights: Weights) -> Lattice:
+        tying, network = self.listener.tying, self.language.network
+        settings, guided = self.settings.search, self.settings.select.guide == "lattice"
+        boundary_beam = float(HUGE) if guided else settings.boundary_beam
+        return search(evidence, tying, network, weights, settings, boundary_beam)
+
+    def match(self, frames: Floats) -> tuple[Selection, PhoneGraph]:
         queries = self.queries(frames)
-        selection = self.select(queries)
-        return self.search(selection, self.graph(queries, selection), language, weights)
+        selection = self.select(frames, queries)
+        return selection, self.graph(queries, selection)
+
+    def decode(self, frames: Floats, weights: Weights) -> Lattice:
+        return self.search(self.evidence(frames, *self.match(frames)), weights)
 
     @cached_property
     def warping(self) -> Warping:
@@ -72,6 +93,4 @@ class Decoder:
 
     @cached_property
     def contexts(self) -> Ints:
-        """(templates, 2): the first and last class of each template."""
-        offsets = self.templates.offsets
-        return self.templates.classes[np.column_stack([offsets[:-1], offsets[1:] - 1])]
+        return self.templates.outer_classes()

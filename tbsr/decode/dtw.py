@@ -38,6 +38,13 @@ def shape_distances(squared: Floats, root_scale: float) -> Floats:
     return squared
 
 
+def distance_slopes(squared: Floats, root_scale: float) -> Floats:
+    """The derivative of `shape_distances`."""
+    if root_scale:
+        return (squared > 1) * np.float32(root_scale**2 / 2) / shape_distances(squared, root_scale)
+    return np.ones_like(squared)
+
+
 _shape_distances = kernel(shape_distances)
 
 

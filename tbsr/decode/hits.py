@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Bools, Floats, Ints, kernel
+from tbsr.arrays import Bools, Floats, Ints, kernel, spans
+from tbsr.decode.statepaths import Runs
 from tbsr.templates.bank import nearest_in_lanes
 from tbsr.templates.index import Index, Queries
 
 #: A matrix product takes at most this many input frames, so that its result stays in the cache.
 BLOCK = 48
+#: A guide opens a class this many frames before and after the lattice has it.
+MARGIN = 2
 
 
 class Hits(NamedTuple):
@@ -35,15 +38,31 @@ def unguided_gate(centroids: Floats, classes: int) -> Bools:
     return centroids <= np.partition(centroids.T.copy(), rank, axis=1)[:, rank]
 
 
+def guided_gate(runs: Runs, shape: tuple[int, ...]) -> Bools:
+    """(classes, T): open the classes on a lattice, from a little before their runs to after."""
+    gate = np.zeros(shape, bool)
+    starts, ends = np.maximum(runs.starts - MARGIN, 0), np.minimum(runs.ends + MARGIN, shape[1])
+    gate.ravel()[spans(runs.classes.astype(np.int64) * shape[1] + starts, ends - starts)] = True
+    return gate
+
+
 def find_hits(queries: Queries, gate: Bools, index: Index, count: int) -> Hits:
     """One matrix product for each class, against the frames that the gate lets through."""
     classes, times = np.divmod(np.flatnonzero(gate), gate.shape[1])
     filled = np.diff(index.offsets)[classes] > 0
     classes, times = classes[filled], times[filled]
+    norms = queries.norms[classes, times]
+    return hits_at(queries.points[times], norms, classes, times, index, count)
+
+
+def hits_at(
+    points: Floats, norms: Floats, classes: Ints, times: Ints, index: Index, count: int
+) -> Hits:
+    """The hits of pairs that are sorted by class, given each one's point and norm as in Queries."""
     shape = (len(times), count)
     arrays = (np.empty(shape, dtype) for dtype in (np.float32, np.int32, np.int8))
     hits = Hits(classes, times, *arrays)
-    _find_hits(queries.points[times], queries.norms[classes, times], index, hits)
+    _find_hits(points, norms, index, hits)
     return hits
 
 

@@ -26,5 +26,5 @@ def to_networkx(pieces: Iterable[PhoneGraph], phones: Sequence[str]) -> nx.Multi
             result.add_edge(
                 start, start + duration, phones[phone], weight=cost, templates=own.tolist()
             )
-        origin += len(graph.futures) - 1
+        origin += (len(graph.offsets) - 1) // len(phones)
     return result

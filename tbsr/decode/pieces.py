@@ -8,6 +8,7 @@ import numpy as np
 
 from tbsr.align.tree import POSITIONS
 from tbsr.arrays import Floats
+from tbsr.decode.lattice import Lattice, concatenate
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.features.lda import Projection
 
@@ -19,11 +20,20 @@ class Pieces(NamedTuple):
     frames: list[Floats]  # of each piece, projected
     counts: list[int]  # of each utterance
 
-    def regroup(self, words: Iterable[Sequence[str]]) -> Iterator[list[str]]:
-        """The words of each utterance, given those of each piece."""
-        remaining = iter(words)
+    def regroup(self, lattices: Iterable[Lattice]) -> Iterator[Lattice]:
+        """The lattice of each utterance, given those of the pieces."""
+        remaining = iter(lattices)
         for count in self.counts:
-            yield [word for piece in islice(remaining, count) for word in piece]
+            yield concatenate(list(islice(remaining, count)))
+
+    def by_speaker(self, speakers: Sequence[str]) -> list[list[int]]:
+        """The pieces of each speaker, given each utterance's speaker."""
+        groups: dict[str, list[int]] = {}
+        for piece, utterance in enumerate(
+            np.repeat(np.arange(len(speakers)), self.counts).tolist()
+        ):
+            groups.setdefault(speakers[utterance], []).append(piece)
+        return list(groups.values())
 
 
 def cut_pieces(utterances: Iterable[Floats], projection: Projection) -> Pieces:

@@ -33,12 +33,14 @@ class Selection(NamedTuple):
     middles: Ints  # (activations,) the input frame at the middle of each template
     floors: Floats  # (T,) the cost of the best class
     class_costs: Ints  # (classes, T) above the floor, in units of COST_STEP
+    guide: Ints  # (phones, 3) the start, phone and end of each on the HMM's lattice, if any
 
 
 def select(
     queries: Queries,
     centroids: Floats,
     gate: Bools,
+    guide: Ints,
     templates: Templates,
     index: Index,
     warping: Warping,
@@ -53,7 +55,8 @@ def select(
     phones = templates.phones[found[order]]
     kept = order[within_quota(slots, phones, room, max(1, round(settings.quota * room)))]
     kept.sort()  # back into order of time, in which DTW finds its input in the cache
-    return Selection(found[kept], middles[kept], *class_costs(hits, centroids, index, warping))
+    costs = class_costs(hits, centroids, index, warping)
+    return Selection(found[kept], middles[kept], *costs, guide)
 
 
 def vote(hits: Hits, templates: Templates, frames: int) -> tuple[Ints, Ints, Floats]:

@@ -1,63 +1,120 @@
-"""The search's tokens: merging them, pruning them, and recording the words that they end."""
+"""The searches' tokens: merging them, pruning them, and recording the way that they came."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tbsr.arrays import Ints, kernel
-from tbsr.lang.prefix_tree import PAUSE, PAUSE_NODE
+from tbsr.lang.lexicon import SILENCE
+from tbsr.lang.prefix_tree import PAUSE_NODE
 
-#: A word is recorded if it is within this of the best word into the same lattice node.
-LATTICE_BEAM = 120.0
+NONE = -1
+
+
+class Beams(NamedTuple):
+    search: float  # on a token's outlook
+    lattice: float  # on the paths that are kept beside the best
+    tokens: int  # about the most that go on from a frame
 
 
 class Token(NamedTuple):
     """A hypothesis that waits at a frame boundary for the phone of its tree node.
 
-    Tokens that agree in the first three fields have the same future, so only the best goes on.
+    Tokens that agree in the first four fields are merged, and only the best goes on. The word
+    has no bearing on the future, but keeping words apart is what gives a lattice its choices.
     """
 
     node: int
     left: int  # the phone before
     state: int  # of the language model
+    word: int  # the last one ended
     cost: float
-    outlook: float  # the cost, the language model's look-ahead and the graph's future
-    origin: int  # the lattice node where its word began
-    word: int  # on entering a word: the one just ended, to which `origin` then still refers
-    language: float  # and that word's cost in nats
+    outlook: float  # the cost, the language model's look-ahead and the sound's
+    step: int  # its latest entry in Trail.steps
+    triphone: int  # the one crossed since that step
+    ending: int  # of the tree, if that triphone ended a word or a pause, or else NONE
+    language: float  # and that ending's cost in nats
 
 
 class Trail(NamedTuple):
     """The lattice while it grows."""
 
     nodes: list[tuple[int, float]]  # time, and the cost of the best token there
-    arcs: list[tuple[int, int, int, float, float]]  # source, target, word, cost, language
+    #: The step before in the word or NONE, the triphone between, the time, and the word's node.
+    steps: list[tuple[int, int, int, int]]
+    arcs: list[tuple[int, Token]]  # a node, and a token that ended a word there
 
 
 @kernel
-def best_pause(tokens: list[Token]) -> int:
-    """The best token that waits for silence, or -1. It is never pruned, so some path ends."""
-    best = -1
-    for number, token in enumerate(tokens):
-        if token.node == PAUSE_NODE and (best < 0 or token.outlook < tokens[best].outlook):
-            best = number
-    return best
+def identity(token: Token) -> int:
+    """A 64-bit hash of the fields by which tokens are merged."""
+    return mix(mix(mix(mix(0, token.node), token.left), token.state), token.word)
 
 
 @kernel
-def merge(arrivals: list[Token], limit: float) -> tuple[list[Token], Ints]:
-    """The best of each kind of token within the limit, and each arrival's kind (-1 if pruned)."""
+def mix(key: int, value: int) -> int:
+    key = (key + value + 2) * 0x2545F4914F6CDD1D
+    return key ^ (key >> 29)
+
+
+@kernel
+def is_pausing(token: Token) -> bool:
+    """Whether it goes from silence to silence. One such is always kept, so some path ends."""
+    return token.node == PAUSE_NODE and token.left == SILENCE
+
+
+@kernel
+def hash_slots(count: int) -> Ints:
+    """An empty open-addressing table with room for `count` entries."""
     size = 16
-    while size < 2 * len(arrivals):
+    while size < 3 * count:
         size *= 2
-    table, kinds = np.full(size, -1), np.full(len(arrivals), -1)
+    return np.full(size, NONE, np.int32)
+
+
+@kernel
+def survivors(
+    arrivals: list[Token], t: int, last: bool, limit: float, beams: Beams, trail: Trail
+) -> tuple[list[Token], float]:
+    """The tokens that go on from t, and the limit that they met.
+
+    Each that enters a word becomes a lattice node, with an arc for each arrival merged into it.
+    A pause that goes on is one word, until the `last` frame.
+    """
+    nodes, steps, arcs = trail
+    best, kinds = _merge(arrivals, limit)
+    limit, pause = _tighten(best, limit, beams), NONE
+    for kind, token in enumerate(best):
+        if token.node == PAUSE_NODE and (pause == NONE or token.outlook < best[pause].outlook):
+            pause = kind
+    tokens, entered = best[:0], np.full(len(best) + 1, NONE)  # the last is for pruned arrivals
+    for kind, token in enumerate(best):
+        if token.outlook <= limit or kind == pause:
+            if token.ending != NONE and (last or not is_pausing(token)):
+                entered[kind] = len(nodes)
+                steps.append((NONE, NONE, t, len(nodes)))
+                nodes.append((t, token.cost))
+            else:
+                steps.append((token.step, token.triphone, t, steps[token.step][3]))
+            tokens.append(Token(*token[:6], len(steps) - 1, NONE, NONE, 0.0))
+    for number, token in enumerate(arrivals):
+        target = entered[kinds[number]]
+        if target != NONE and token.cost <= nodes[target][1] + beams.lattice:
+            arcs.append((target, token))
+    return tokens, limit
+
+
+@kernel
+def _merge(arrivals: list[Token], limit: float) -> tuple[list[Token], Ints]:
+    """The best of each kind of token within the limit, and each arrival's kind (NONE if pruned)."""
+    table, kinds = hash_slots(len(arrivals)), np.full(len(arrivals), NONE)
     best = arrivals[:0]
     for number, token in enumerate(arrivals):
         if token.outlook <= limit or token.node == PAUSE_NODE:
-            slot = (token.node * 7919 + token.left * 104729 + token.state * 15485863) & (size - 1)
-            while table[slot] >= 0 and best[table[slot]][:3] != token[:3]:
-                slot = (slot + 1) & (size - 1)
-            if table[slot] < 0:
+            slot = identity(token) & (len(table) - 1)
+            while table[slot] != NONE and best[table[slot]][:4] != token[:4]:
+                slot = (slot + 1) & (len(table) - 1)
+            if table[slot] == NONE:
                 table[slot] = len(best)
                 best.append(token)
             elif token.cost < best[table[slot]].cost:
@@ -67,39 +124,15 @@ def merge(arrivals: list[Token], limit: float) -> tuple[list[Token], Ints]:
 
 
 @kernel
-def tighten(tokens: list[Token], limit: float, beam: float, most: int) -> float:
-    """Lower the limit, in steps of a hundredth of the beam, until about `most` are within it."""
-    counts, step = np.full(101, 0), beam / 100
+def _tighten(tokens: list[Token], limit: float, beams: Beams) -> float:
+    """Lower the limit, in steps of a hundredth of the beam, until few enough are within it."""
+    if len(tokens) <= beams.tokens:
+        return limit
+    counts, step = np.full(101, 0), beams.search / 100
     for token in tokens:
-        counts[int(min(max(limit - token.outlook, 0), beam) / step)] += 1
+        counts[int(min(max(limit - token.outlook, 0), beams.search) / step)] += 1
     total, steps = 0, len(counts)
-    while steps and total < most:
+    while steps and total < beams.tokens:
         steps -= 1
         total += counts[steps]
     return limit - step * steps
-
-
-@kernel
-def survivors(
-    arrivals: list[Token], t: int, roots: int, limit: float, beam: float, most: int, trail: Trail
-) -> tuple[list[Token], float]:
-    """The tokens that go on from t, and the limit that they met.
-
-    Each that enters a word becomes a lattice node, with an arc for each arrival merged into it.
-    """
-    best, kinds = merge(arrivals, limit)
-    limit, pause = tighten(best, limit, beam, most), best_pause(best)
-    tokens, entered = best[:0], np.full(len(best) + 1, -1)  # the last is for pruned arrivals
-    for kind, token in enumerate(best):
-        if token.outlook <= limit or kind == pause:
-            origin = token.origin
-            if token.node < roots and t > 0:
-                entered[kind] = origin = len(trail.nodes)
-                trail.nodes.append((t, token.cost))
-            tokens.append(Token(*token[:5], origin, PAUSE, 0.0))
-    for number, token in enumerate(arrivals):
-        target = entered[kinds[number]]
-        if target >= 0 and token.cost <= trail.nodes[target][1] + LATTICE_BEAM:
-            cost = token.cost - trail.nodes[token.origin][1]
-            trail.arcs.append((token.origin, target, token.word, cost, token.language))
-    return tokens, limit

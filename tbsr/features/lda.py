@@ -7,10 +7,11 @@ import scipy.linalg
 
 from tbsr.arrays import Floats, Ints
 from tbsr.features.frames import Frames, join, splice
-from tbsr.features.moments import Moments, sums_by_label
+from tbsr.features.moments import Moments, class_moments, sums_by_label
 from tbsr.parallel import Workers, shards
 
 MLLT_ITERATIONS = 20
+MLLT_SMOOTHING = 20.0  # frames
 
 
 class Projection(NamedTuple):
@@ -31,6 +32,15 @@ class Projection(NamedTuple):
         """This projection, followed by ``@ transform``."""
         transform = transform.astype(np.float32)
         return Projection(self.context, self.matrix @ transform, self.shift @ transform)
+
+
+def fit_projection(
+    frames: Frames, labels: Ints, context: int, dimensions: int, workers: Workers
+) -> Projection:
+    """LDA, then MLLT."""
+    projection = fit_lda(frames, labels, context, dimensions, workers)
+    values, classes = projection.apply_all(frames, workers).values, int(labels.max()) + 1
+    return projection.then(fit_mllt(class_moments(values, labels, classes, MLLT_SMOOTHING)))
 
 
 def fit_lda(

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -10,14 +11,13 @@ import numpy as np
 
 from tbsr.arrays import Floats, Ints, kernel, offsets_of
 from tbsr.errors import FileError
-from tbsr.lang.arpa import Section, read_arpa
+from tbsr.lang.arpa import BEGIN, END, MARKERS, Section, read_arpa
 from tbsr.lang.lexicon import UNKNOWN, Lexicon
 from tbsr.text import fold
 
 log = logging.getLogger(__name__)
 
-BEGIN, END = "<s>", "</s>"
-_MARKERS = (BEGIN, END, "<unk>")
+FORBIDDEN = 1e5
 _COST_PER_LOG10 = -math.log(10)
 
 
@@ -79,9 +79,36 @@ def compile_ngrams(path: Path, lexicon: Lexicon) -> tuple[list[str], Ngrams]:
     return list(spellings.values()), trie.automaton()
 
 
+def unigram_model(counts: Sequence[int]) -> Ngrams:
+    """The model in which words are as likely as their counts. The last is that of ``</s>``."""
+    costs = np.log(sum(counts) / np.array(counts)).astype(np.float32)
+    zeros, words = np.zeros(len(costs), np.int32), np.arange(len(costs), dtype=np.int32)
+    offsets = np.array([0, len(costs)], np.int32)
+    return Ngrams(zeros[:1], costs, offsets, words, costs, zeros, 0 * costs[:1], zeros[:1])
+
+
+def sentence_model(ngrams: Ngrams, words: Sequence[int]) -> Ngrams:
+    """A model in which these words cost what they do in `ngrams`, and all else is FORBIDDEN."""
+    size, state, costs = len(ngrams.unigram), int(ngrams.start[0]), []
+    for word in (*words, size - 1):
+        cost, state = step(ngrams, state, word)
+        costs.append(cost)
+    states = np.arange(len(costs) + 2, dtype=np.int32)
+    return Ngrams(
+        start=states[1:2],
+        unigram=ngrams.unigram,
+        offsets=offsets_of([size, *[1] * len(costs), 0]).astype(np.int32),
+        arc_word=np.r_[:size, [*words, size - 1]].astype(np.int32),
+        arc_cost=np.r_[np.full(size, FORBIDDEN), costs].astype(np.float32),
+        arc_state=np.r_[np.zeros(size), states[2:]].astype(np.int32),
+        backoff_cost=np.zeros(len(states), np.float32),
+        backoff_state=0 * states,
+    )
+
+
 def _marker(word: str) -> str:
     """``<s>``, ``</s>`` or ``<unk>`` if the word is one of them in any case, else nothing."""
-    return fold(word) if fold(word) in _MARKERS else ""
+    return fold(word) if fold(word) in MARKERS else ""
 
 
 def _spellings(path: Path, vocabulary: list[str], lexicon: Lexicon) -> dict[str, str]:

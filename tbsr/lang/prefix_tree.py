@@ -1,59 +1,52 @@
 """The words that can be recognised, as a tree of their pronunciations."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, offsets_of
-from tbsr.lang.lexicon import SILENCE, Lexicon
-from tbsr.lang.ngram import Ngrams
+from tbsr.arrays import Floats, Ints
 
-#: The tree's first node is silence, and this is the word that ends there.
+#: The tree's first node is silence, and this is the word that ends there, as its first ending.
 PAUSE_NODE, PAUSE = 0, -1
 
 
+class Ending(NamedTuple):
+    """One way to say a word. Its costs are in nats."""
+
+    phones: tuple[int, ...]
+    word: int
+    costs: tuple[float, float]  # if another word follows at once, and if a pause does
+
+
 class PrefixTree(NamedTuple):
-    """Nodes are in breadth-first order: those below ``children[0]`` can begin a word."""
+    """Nodes are in breadth-first order: those below ``children[0]`` can begin a word.
+
+    Endings are in depth-first order, so those at or below a node are one run.
+    """
 
     phones: Ints  # (nodes,)
     children: Ints  # (nodes + 1,) the children of n are children[n] : children[n + 1]
-    lookahead: Floats  # (nodes,) the least unigram cost of any word at or below the node
-    word_offsets: Ints  # (nodes + 1,) the words that end at each node
-    words: Ints
-    costs: Floats  # of the pronunciation
+    endings: Ints  # (nodes, 3) the node's own are [0] : [1], and those below it [1] : [2]
+    words: Ints  # (endings,)
+    costs: Floats  # (endings, 2)
 
 
-class Language(NamedTuple):
-    """What can be said."""
-
-    words: list[str]
-    tree: PrefixTree
-    ngrams: Ngrams
-
-
-def build_tree(
-    words: Sequence[str], unigram: Floats, lexicon: Lexicon, trained: Collection[int]
-) -> PrefixTree:
-    """The tree of those pronunciations whose phones are all `trained`."""
-    endings: dict[tuple[int, ...], list[tuple[int, float]]] = {(SILENCE,): [(PAUSE, 0.0)]}
-    lookahead: dict[tuple[int, ...], float] = {(SILENCE,): 0.0}
-    for word, spelling in enumerate(words):
-        for phones, cost in lexicon.entries[spelling]:
-            if max(phones) > SILENCE and all(phone in trained for phone in phones):
-                endings.setdefault(phones, []).append((word, cost))
-                total = float(unigram[word]) + cost
-                for size in range(1, len(phones) + 1):
-                    lookahead[phones[:size]] = min(lookahead.get(phones[:size], total), total)
-    prefixes = sorted(lookahead, key=lambda prefix: (len(prefix), prefix))
+def build_tree(pause: Ending, spoken: Iterable[Ending]) -> PrefixTree:
+    """The tree of a pause and of words, none of which begins or ends with silence."""
+    endings = [pause, *sorted(spoken)]
+    runs: dict[tuple[int, ...], list[int]] = {}
+    for number, (phones, _, _) in enumerate(endings):
+        for size in range(1, len(phones) + 1):
+            runs.setdefault(phones[:size], [number] * 3)[2] = number + 1
+        runs[phones][1] = number + 1
+    prefixes = sorted(runs, key=lambda prefix: (len(prefix), prefix))
     numbers = {prefix: number for number, prefix in enumerate([(), *prefixes])}
     parents = [numbers[prefix[:-1]] for prefix in prefixes]
-    ends = [ending for prefix in prefixes for ending in endings.get(prefix, [])]
     return PrefixTree(
         phones=np.array([prefix[-1] for prefix in prefixes], np.int32),
         children=np.cumsum(np.bincount(parents, minlength=len(numbers))),
-        lookahead=np.array([lookahead[prefix] for prefix in prefixes], np.float32),
-        word_offsets=offsets_of([len(endings.get(prefix, [])) for prefix in prefixes]),
-        words=np.array([word for word, _ in ends], np.int32),
-        costs=np.array([cost for _, cost in ends], np.float32),
+        endings=np.array([runs[prefix] for prefix in prefixes], np.int32),
+        words=np.array([ending.word for ending in endings], np.int32),
+        costs=np.array([ending.costs for ending in endings], np.float32),
     )

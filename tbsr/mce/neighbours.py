@@ -1,9 +1,6 @@
-"""For training templates, the nearest templates of their own class and of its rivals.
+"""For training templates, the nearest templates of their own class and of its rivals."""
 
-The speakers are dealt into two folds. Each fold's queries look in a bank made of the other fold
-alone, so that not even sharpening can bring a speaker's own frames into their neighbours.
-"""
-
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,16 +8,15 @@ import numpy as np
 
 from tbsr.align.tree import POSITIONS, Tying
 from tbsr.arrays import HUGE, Bools, Floats, Ints, kernel, offsets_of
-from tbsr.decode.decoder import Decoder
-from tbsr.decode.dtw import PAD, Warping, local_distances, trace, warp
+from tbsr.decode.dtw import PAD, Warping, local_distances, trace, warp, warping_of
 from tbsr.decode.hits import centroid_distances, find_hits, unguided_gate
 from tbsr.decode.timefilter import vote, within_quota
 from tbsr.lang.lexicon import SILENCE
 from tbsr.parallel import Workers
-from tbsr.settings import Settings
-from tbsr.templates.bank import build_bank
+from tbsr.settings import MetricSettings
+from tbsr.templates.bank import Bank
 from tbsr.templates.database import Templates
-from tbsr.templates.index import Index, Queries, build_index
+from tbsr.templates.index import Index, Queries, build_index, make_queries
 
 #: The time filter's settings, and how many of its candidates are warped for each neighbour kept.
 OPEN_CLASSES = 16
@@ -29,7 +25,6 @@ CANDIDATES = 4
 #: A candidate's votes shrink by this for each end in the wrong context.
 MISMATCH_DISCOUNT = 0.6
 SHARD = 400  # queries
-OWN, RIVAL, NEITHER = range(3)
 
 
 class Neighbours(NamedTuple):
@@ -44,35 +39,23 @@ class Neighbours(NamedTuple):
     classes: Ints  # (frames,) the local class of each target
 
 
-def speaker_folds(templates: Templates, chosen: Bools) -> Ints:
-    """0 or 1 for each template, alternating within each gender.
-
-    With one or two speakers, the folds take turns by utterance.
-    """
-    identities = templates.genders * (templates.speakers.max() + 1) + templates.speakers
-    if len(np.unique(templates.speakers[chosen])) <= 2:
-        identities = templates.utterances
-    return np.searchsorted(np.unique(identities[chosen]), identities) % 2
-
-
 def find_neighbours(
     templates: Templates,
-    chosen: Bools,
+    queries: Sequence[Bools],
+    banks: Sequence[Bank],
     tying: Tying,
     matrices: Floats,
-    settings: Settings,
+    settings: MetricSettings,
     workers: Workers,
 ) -> Neighbours:
-    """Neighbours under `matrices` for a sample of the chosen templates, from among them."""
-    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(chosen))
-    sample, folds = np.sort(shuffled[: settings.metric.queries]), speaker_folds(templates, chosen)
+    """Neighbours under `matrices` for a sample of each fold's queries, from that fold's bank."""
     targets, classes, found, first = [], [], [], 0
-    for fold in (0, 1):
-        others, queries = chosen & (folds != fold), sample[folds[sample] == fold]
-        bank = build_bank(templates, others, tying.classes, settings.segment.sharpen, workers)
-        decoder = Decoder(templates, build_index(templates, bank, matrices), tying, settings)
-        groups = np.array_split(queries, len(queries) // SHARD + 1)
-        for kept, paths, *rest in workers.map(partial(_find, decoder), groups, "neighbours"):
+    for own, bank in zip(queries, banks, strict=True):
+        shuffled = np.random.default_rng(0).permutation(np.flatnonzero(own))
+        sample = np.sort(shuffled[: settings.queries // len(banks)])
+        find = partial(_find, templates, build_index(templates, bank, matrices), tying, settings)
+        groups = np.array_split(sample, len(sample) // SHARD + 1)
+        for kept, paths, *rest in workers.map(find, groups, "neighbours"):
             found.append((kept, paths + first, *rest))
         first += len(bank.frames)
         targets.append(bank.frames)
@@ -84,46 +67,49 @@ def find_neighbours(
     )
 
 
-def _find(decoder: Decoder, chosen: Ints) -> tuple[Ints, Ints, Floats, Floats]:
+def _find(
+    templates: Templates, index: Index, tying: Tying, settings: MetricSettings, chosen: Ints
+) -> tuple[Ints, Ints, Floats, Floats]:
     """The queries that have a neighbour on both sides, and their paths, gammas and penalties.
 
     Laid end to end, the queries pass through the time filter like an utterance.
     """
-    templates, index, settings = decoder.templates, decoder.index, decoder.settings.metric
     rows, lengths = templates.rows(chosen), templates.lengths[chosen]
-    queries, offsets = decoder.queries(templates.frames[rows]), offsets_of(lengths)
+    queries, offsets = make_queries(index, templates.frames[rows]), offsets_of(lengths)
     gate = unguided_gate(centroid_distances(index, queries), OPEN_CLASSES)
     gate[templates.classes[rows], np.arange(len(rows))] = True
     found, middles, votes = vote(find_hits(queries, gate, index, HITS), templates, len(rows))
     owners = np.searchsorted(offsets[1:-1], middles, side="right")
-    sides, mismatches = _relate(decoder, chosen[owners], found)
+    sides, mismatches = _relate(templates, tying, chosen[owners], found)
 
     order = np.argsort(-votes * MISMATCH_DISCOUNT**mismatches)
-    order, quota = order[sides[order] != NEITHER], CANDIDATES * settings.neighbours
+    quota = CANDIDATES * settings.neighbours
     order = order[within_quota(owners[order], sides[order], 2 * quota, quota)]
     candidates = np.unique(
         np.column_stack([a[order] for a in (owners, sides, found, mismatches)]), axis=0
     )
-    form = decoder.warping, settings.context_penalty, settings.neighbours
+    form = (
+        warping_of(settings, templates.frames.shape[1]),
+        settings.context_penalty,
+        settings.neighbours,
+    )
     paths, gammas, penalties = _nearest(queries, offsets, candidates, templates, index, *form)
     usable = (penalties.min(axis=2) < HUGE).all(axis=1)
     frames = np.repeat(usable, lengths)
     return chosen[usable], paths[frames], gammas[frames], penalties[usable]
 
 
-def _relate(decoder: Decoder, queries: Ints, found: Ints) -> tuple[Ints, Ints]:
+def _relate(templates: Templates, tying: Tying, queries: Ints, found: Ints) -> tuple[Ints, Ints]:
     """Which side each found template is on for its query, and how many of its ends mismatch.
 
     An end mismatches, as in the search, if the template's phone between the query's neighbours
     would have another class there.
     """
-    templates = decoder.templates
-    (left, phone, right), other = templates.triphones[queries].T, templates.phones[found]
-    same_gender = templates.genders[queries] == templates.genders[found]
-    cousin = RIVAL if decoder.settings.metric.rivals == "classes" else NEITHER
-    sides = np.where(phone == other, np.where(same_gender, OWN, cousin), RIVAL).astype(np.int16)
-    wanted = decoder.tying.table[left, other, right, :: POSITIONS - 1]
-    return sides, (wanted != decoder.contexts[found]).sum(axis=1) * (other != SILENCE)
+    (left, phone, right, place), other = templates.triphones[queries].T, templates.phones[found]
+    rivals = (phone != other) | (templates.genders[queries] != templates.genders[found])
+    wanted = tying.table[left, other, right, place, :: POSITIONS - 1]
+    mismatches = (wanted != templates.outer_classes()[found]).sum(axis=1) * (other != SILENCE)
+    return rivals.astype(np.int16), mismatches
 
 
 @kernel

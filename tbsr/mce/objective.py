@@ -1,44 +1,69 @@
 """The MCE loss of a batch of queries along their warping paths, and its gradient."""
 
-from typing import NamedTuple
+import logging
+import math
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, group_by, offsets_of, spans
-from tbsr.decode.dtw import Warping, shape_distances
-from tbsr.mce.neighbours import Neighbours
+from tbsr.align.tree import Tying
+from tbsr.arrays import Bools, Floats, Ints, group_by, offsets_of, spans
+from tbsr.decode.dtw import distance_slopes, shape_distances, warping_of
+from tbsr.mce.neighbours import Neighbours, find_neighbours
+from tbsr.mce.training import Batch
 from tbsr.metric.loss import mce_loss
-from tbsr.metric.pairs import Pairs, quadratic_forms, scatters
+from tbsr.metric.pairs import Pairs, distance_gradient, quadratic_forms
 from tbsr.metric.sparse import SparseMetric
 from tbsr.parallel import Workers, shards
 from tbsr.settings import MetricSettings
+from tbsr.templates.bank import Bank
+from tbsr.templates.database import Templates
 
+log = logging.getLogger(__name__)
+
+#: With little data, batches shrink so that a pass through the queries has this many.
+FEWEST_BATCHES = 8
 SHARD = 2000  # queries
 
 
-class Objective(NamedTuple):
-    loss: float  # the mean over the batch
-    error: float  # the share of the queries that are nearer to their rivals
-    gradient: Floats  # of the loss, by SparseMetric.parameters
+def neighbour_batches(
+    start: SparseMetric,
+    templates: Templates,
+    queries: Sequence[Bools],
+    banks: Sequence[Bank],
+    tying: Tying,
+    settings: MetricSettings,
+    workers: Workers,
+) -> list[Batch]:
+    """The paper's criterion: single templates, against neighbours that are found once."""
+    found = find_neighbours(templates, queries, banks, tying, start.matrices(), settings, workers)
+    count = len(found.penalties)
+    log.info("MCE: %d templates have neighbours of their own class and rivals", count)
+    order = np.random.default_rng(0).permutation(count)
+    batches = np.array_split(order, max(FEWEST_BATCHES, math.ceil(count / settings.batch)))
+    return [
+        partial(evaluate, found, np.sort(own), settings, workers) for own in batches if len(own)
+    ]
 
 
 def evaluate(
-    metric: SparseMetric,
     neighbours: Neighbours,
     batch: Ints,
-    warping: Warping,
     settings: MetricSettings,
     workers: Workers,
-) -> Objective:
+    metric: SparseMetric,
+) -> tuple[float, Floats]:
     """A query's distance to a neighbour is ``penalty + sum of gamma * d(x, y)`` along their path.
 
     Own minus rival is divided by the query's length. It is computed at the precision of the
     neighbours' frames.
     """
     matrices = metric.matrices().astype(neighbours.frames.dtype)
+    root_scale = warping_of(settings, matrices.shape[1]).root_scale
     biases = -np.linalg.slogdet(matrices)[1]
 
-    def accumulate(shard: range) -> tuple[Floats, Floats, Floats]:
+    def accumulate(shard: range) -> tuple[Floats, Floats]:
         queries = batch[shard]
         lengths = np.diff(neighbours.offsets)[queries]
         rows = spans(neighbours.offsets[queries], lengths)
@@ -51,19 +76,16 @@ def evaluate(
 
         squared = biases[classes]
         squared.ravel()[order] += quadratic_forms(pairs, matrices)
-        local = shape_distances(squared, warping.root_scale)
+        local = shape_distances(squared, root_scale)
         distances = np.add.reduceat(gammas * local, offsets_of(lengths)[:-1])
         distances += neighbours.penalties[queries]
         loss = mce_loss(distances, settings.slope / lengths, settings.temperature)
 
         weights = np.repeat(loss.gradient, lengths, axis=0) * gammas
-        if warping.root_scale:
-            weights *= (squared > 1) * warping.root_scale**2 / (2 * local)
-        totals = np.bincount(classes.ravel(), weights.ravel(), len(matrices)).astype(float)
-        return loss.values, scatters(pairs, weights.ravel()[order].astype(matrices.dtype)), totals
+        weights = (weights * distance_slopes(squared, root_scale)).ravel()[order]
+        return loss.values, distance_gradient(pairs, weights.astype(matrices.dtype), matrices)
 
-    values, by_form, by_bias = zip(*workers.map(accumulate, shards(len(batch), SHARD)), strict=True)
-    by_matrix = sum(by_form) - np.sum(by_bias, axis=0)[:, None, None] * np.linalg.inv(matrices)
-    losses = np.concatenate(values)
-    gradient = metric.gradient((by_matrix + by_matrix.mT) / (2 * len(batch)))
-    return Objective(float(losses.mean()), float((losses > 0.5).mean()), gradient)
+    values, gradients = zip(*workers.map(accumulate, shards(len(batch), SHARD)), strict=True)
+    return float(np.concatenate(values).mean()), metric.gradient(
+        np.sum(gradients, axis=0) / len(batch)
+    )

@@ -2,35 +2,30 @@
 
 import logging
 import math
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.align.tree import Tying
-from tbsr.arrays import Bools
-from tbsr.decode.dtw import warping_of
+from tbsr.arrays import Bools, Floats
 from tbsr.features.moments import class_moments
-from tbsr.mce.neighbours import find_neighbours
-from tbsr.mce.objective import evaluate
 from tbsr.metric.optimiser import make_optimiser
 from tbsr.metric.sparse import SparseMetric, correlated_pairs, mahalanobis
-from tbsr.parallel import Workers, progress
-from tbsr.settings import MetricSettings, Settings
+from tbsr.parallel import progress
+from tbsr.settings import MetricSettings
 from tbsr.templates.database import Templates
 
 log = logging.getLogger(__name__)
 
-#: With little data, batches shrink so that a pass through the queries has this many.
-FEWEST_BATCHES = 8
+#: Some of the training speech: a metric's mean loss on it, and the gradient by its parameters.
+Batch = Callable[[SparseMetric], tuple[float, Floats]]
 
 
 class Checkpoint(NamedTuple):
     metric: SparseMetric
     step: int
     share: float  # of all the steps
-    curves: dict[str, list[float]]  # the loss and error of each batch since the last checkpoint
+    losses: list[float]  # of each batch since the last checkpoint
 
 
 def initial_metric(
@@ -46,39 +41,27 @@ def initial_metric(
 
 
 def train(
-    metric: SparseMetric,
-    templates: Templates,
-    chosen: Bools,
-    tying: Tying,
-    settings: Settings,
-    workers: Workers,
+    metric: SparseMetric, batches: Sequence[Batch], settings: MetricSettings
 ) -> Iterator[Checkpoint]:
-    """Descend the MCE loss of the chosen templates. The first checkpoint is the start."""
-    yield Checkpoint(metric, 0, 0.0, {})
-    own = settings.metric
-    warping = warping_of(own, templates.frames.shape[1])
-    neighbours = find_neighbours(templates, chosen, tying, metric.matrices(), settings, workers)
-    queries = len(neighbours.penalties)
-    log.info("MCE: %d templates have neighbours of their own class and rivals", queries)
-    if queries < FEWEST_BATCHES:
+    """Descend, with steps that shrink to nothing in the second half. The start comes first."""
+    yield Checkpoint(metric, 0, 0.0, [])
+    if not batches:
         return
-    batches = max(FEWEST_BATCHES, math.ceil(queries / own.batch))
-    steps = own.epochs * batches
-    optimiser, random = make_optimiser(own.optimiser, own.step_size), np.random.default_rng(0)
-    schedule = (
-        np.sort(batch)
-        for _ in range(own.epochs)
-        for batch in np.array_split(random.permutation(queries), batches)
+    optimiser, random = (
+        make_optimiser(settings.optimiser, settings.step_size),
+        np.random.default_rng(0),
     )
-    for number, stretch in enumerate(np.array_split(np.arange(steps), min(own.checkpoints, steps))):
-        curves: dict[str, list[float]] = {"loss": [], "error": []}
+    schedule = np.concatenate([random.permutation(len(batches)) for _ in range(settings.epochs)])
+    stretches = np.array_split(np.arange(len(schedule)), min(settings.checkpoints, len(schedule)))
+    for number, stretch in enumerate(stretches, start=1):
+        losses = []
         with progress("MCE", len(stretch)) as bar:
-            for batch in islice(schedule, len(stretch)):
-                loss, error, gradient = evaluate(metric, neighbours, batch, warping, own, workers)
+            for step in stretch.tolist():
+                loss, gradient = batches[schedule[step]](metric)
                 # Each class has its share of the gradient; one step size should suit any number.
-                metric = metric.moved(optimiser(gradient * tying.classes))
-                curves["loss"].append(loss)
-                curves["error"].append(error)
+                move = optimiser(gradient * len(gradient))
+                metric = metric.moved(min(1, 2 - 2 * step / len(schedule)) * move)
+                losses.append(loss)
                 bar.update()
-        log.info("MCE: loss %.3f, template error %.1f%%", loss, 100 * error)
-        yield Checkpoint(metric, int(stretch[-1]) + 1, (number + 1) / own.checkpoints, curves)
+        log.info("MCE: loss %.4f", np.mean(losses))
+        yield Checkpoint(metric, step + 1, number / len(stretches), losses)

@@ -11,9 +11,14 @@ Optimiser = Callable[[Floats], Floats]
 
 
 class Adam:
-    """Kingma and Ba's method: each parameter moves about `size` a step, however rare its class."""
+    """Kingma and Ba's method: a parameter moves about `size` a step, whatever its gradient's scale.
+
+    But one whose gradients are far below the average, as in a rare class, moves less.
+    """
 
     DECAYS = (0.9, 0.999)
+    #: Kingma and Ba's epsilon, as a share of the average gradient.
+    CAUTION = 1.0
 
     def __init__(self, size: float) -> None:
         self.size = size
@@ -27,7 +32,9 @@ class Adam:
         self.mean = first * self.mean + (1 - first) * gradient
         self.square = second * self.square + (1 - second) * gradient**2
         spread = np.sqrt(self.square / (1 - second**self.steps))
-        return -self.size / (1 - first**self.steps) * self.mean / (spread + 1e-10)
+        average = spread.sum() / max(np.count_nonzero(spread), 1)
+        spread = (spread + self.CAUTION * average) / (1 + self.CAUTION) + 1e-30
+        return -self.size / (1 - first**self.steps) * self.mean / spread
 
 
 def make_optimiser(kind: Literal["adam", "gradient"], size: float) -> Optimiser:

@@ -30,6 +30,13 @@ def quadratic_forms(pairs: Pairs, matrices: Floats) -> Floats:
     return forms
 
 
+def distance_gradient(pairs: Pairs, weights: Floats, matrices: Floats) -> Floats:
+    """(classes, D, D): that of the weighted sum of ``(x - y)' L_c (x - y) - log det L_c``."""
+    totals = np.diff(np.concatenate([[0], np.cumsum(weights, dtype=float)])[pairs.offsets])
+    gradient = scatters(pairs, weights) - totals[:, None, None] * np.linalg.inv(matrices)
+    return (gradient + gradient.mT) / 2
+
+
 @kernel
 def scatters(pairs: Pairs, weights: Floats) -> Floats:
     """(classes, D, D): the gradient of the quadratic forms' weighted sum."""

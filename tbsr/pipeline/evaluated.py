@@ -1,17 +1,50 @@
-"""The evaluated sets, ready for decoding."""
+"""The recogniser as far as the stages have made it, and the sets that it is tried on."""
 
-from tbsr.decode.pieces import Pieces, cut_pieces
-from tbsr.decode.tuning import TuningSet
-from tbsr.pipeline.job import Job
+from pathlib import Path
+
+from tbsr.decode.pieces import Pieces
+from tbsr.parts import Parts
+from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import features
-from tbsr.pipeline.stages.project import load_projection
+from tbsr.settings import Settings
+
+#: Each part of a model, and the stage that makes it. Some are made once for each view.
+SHARED_PARTS = {
+    "lexicon.json": "prepare",
+    "words.json": "prepare",
+    "ngrams": "prepare",
+    "front_end": "features",
+    "projection": "project",
+    "reduction": "project",
+    "tying": "project",
+    "templates": "segment",
+}
+VIEW_PARTS = {
+    "mixtures": "project",
+    "prior": "project",
+    "tree": "metric",
+    "lookahead": "metric",
+    "metric": "metric",
+    "index": "metric",
+}
 
 
-def evaluated_pieces(job: Job, name: str) -> Pieces:
-    return cut_pieces(features.load_evaluated(job, name), load_projection(job))
+def parts_of(job: Job, view: View, settings: Settings | None = None) -> Parts:
+    def find(name: str) -> Path:
+        if name in SHARED_PARTS:
+            return job.folder(SHARED_PARTS[name]) / name
+        return job.folder(VIEW_PARTS[name]) / view / name
+
+    return Parts(find, settings or job.settings)
 
 
-def tuning_set(job: Job, every: int = 1) -> TuningSet:
-    cepstra = features.load_evaluated(job, job.task.tuning_name)[::every]
-    references = [utterance.words or () for utterance in job.task.tuning[::every]]
-    return TuningSet(cut_pieces(cepstra, load_projection(job)), references)
+def parts_for(job: Job, name: str) -> Parts:
+    """The recogniser for one of `Task.evaluated`."""
+    return parts_of(job, job.views[0] if name == job.task.tuning_name else "final")
+
+
+def make_pieces(job: Job, parts: Parts, name: str, every: int = 1) -> Pieces:
+    speakers = [utterance.speaker for utterance in job.task.evaluated[name][::every]]
+    return parts.normaliser().pieces(
+        features.load_evaluated(job, name)[::every], speakers, job.workers
+    )

@@ -25,6 +25,7 @@ class Stage(NamedTuple):
     inputs: tuple[str, ...]  # the keys of Task.digests that it depends on, at any remove
     publishes: tuple[str, ...] = ()  # parts of its output that also appear at the top of EXP
     since: int = 0  # the first stage whose settings and code bear on it
+    more_sections: tuple[str, ...] = ()  # of the settings, besides the one of its name
 
     @property
     def label(self) -> str:
@@ -41,18 +42,19 @@ class Stage(NamedTuple):
 _ALIGNED = ("training data", "held-out speakers", "lexicon")
 _TRAINED = (*_ALIGNED, "dev data", "language model")
 _DECODED = (*_TRAINED, "test data")
+_SEARCHED = (*_DECODED, "training paths", "rescoring model")
 
 STAGES = (
     Stage(0, "prepare", ("training data", "lexicon", "language model")),
     Stage(1, "features", ("training data", "dev data", "test data"), since=1),
     Stage(2, "align", _ALIGNED),
-    Stage(3, "project", _ALIGNED),
+    Stage(3, "project", _ALIGNED, more_sections=("adapt",)),
     Stage(4, "segment", _ALIGNED),
     Stage(5, "metric", _TRAINED),
     Stage(6, "select", _DECODED),
     Stage(7, "graph", _DECODED),
-    Stage(8, "search", (*_DECODED, "training paths"), publishes=("model",)),
-    Stage(9, "score", (*_DECODED, "training paths"), publishes=("details", "results.json")),
+    Stage(8, "search", _SEARCHED, publishes=("model",)),
+    Stage(9, "score", _SEARCHED, publishes=("details", "results.json")),
 )
 
 
@@ -77,9 +79,10 @@ def fingerprint(stage: Stage, digests: Mapping[str, str], settings: Settings) ->
     return {
         **{name: digests[name] for name in stage.inputs},
         **{
-            f"{other.name}.{key}": value
+            f"{section}.{key}": value
             for other in earlier
-            for key, value in table.get(other.name, {}).items()
+            for section in (other.name, *other.more_sections)
+            for key, value in table.get(section, {}).items()
         },
         "code": code.hexdigest()[:16],
     }

@@ -103,7 +103,7 @@ class Run:
         ):
             log.info("%s", step)
             wall, cpu = time.perf_counter(), time.process_time()
-            job = Job(self.task, self.settings, workers, self.experiment, out)
+            job = Job(self.task, self.settings, workers, self.experiment, stage.name, out)
             importlib.import_module(stage.module).run(job)
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
             record["seconds"] = {"wall": round(wall, 2), "cpu": round(cpu, 2)}

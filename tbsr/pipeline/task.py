@@ -26,6 +26,7 @@ class Task:
     tests: dict[str, list[Utterance]]
     lexicon: Path
     lm: Path
+    rescore_lm: Path | None
 
     @property
     def evaluated(self) -> dict[str, list[Utterance]]:
@@ -44,6 +45,7 @@ class Task:
         return {
             "lexicon": _file_digest(self.lexicon),
             "language model": _file_digest(self.lm),
+            "rescoring model": _file_digest(self.rescore_lm) if self.rescore_lm else "none",
             "training data": audio.of(self.train),
             "training paths": _digest([u.source for u in self.train]),
             "held-out speakers": _digest(self.fit),
@@ -58,13 +60,14 @@ def read_task(
     tests: Sequence[Path],
     lexicon: Path,
     lm: Path,
+    rescore_lm: Path | None,
     held_out: float,
     allow_pipes: bool,
 ) -> Task:
     def read(folder: Path) -> list[Utterance]:
         return read_data_dir(folder, need_text=True, allow_pipes=allow_pipes)
 
-    for path in (lexicon, lm):
+    for path in filter(None, (lexicon, lm, rescore_lm)):
         if not path.is_file():
             raise FileError(path, None, "there is no such file; check the path")
     training = read(train)
@@ -78,7 +81,7 @@ def read_task(
             number += 1
             name = f"{folder.resolve().name}-{number}"
         named[name] = read(folder)
-    return Task(training, *tuning, named, lexicon, lm)
+    return Task(training, *tuning, named, lexicon, lm, rescore_lm)
 
 
 def hold_out(utterances: Sequence[Utterance], share: float) -> list[Utterance]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbsr.align.segments import aligned_phones
 from tbsr.align.tree import POSITIONS, Tying
 from tbsr.align.viterbi import Alignment
 from tbsr.arrays import Floats, Ints, offsets_of, spans
@@ -18,7 +19,7 @@ NO_SUCCESSOR = -1
 LONGEST_TEMPLATE = 60
 #: Pauses are cut into pieces of at most this many frames, and only so many pieces are kept.
 SILENCE_PIECE = 8
-MOST_SILENCES = 12_000
+MOST_SILENCES = 3000
 
 
 class Templates(NamedTuple):
@@ -27,7 +28,7 @@ class Templates(NamedTuple):
     frames: Floats  # (frames, D), before sharpening
     classes: Ints  # (frames,) the local class of each
     offsets: Ints  # (templates + 1,) into the two above
-    triphones: Ints  # (templates, 3) left neighbour, phone, right neighbour
+    triphones: Ints  # (templates, 4) left neighbour, phone, right neighbour, place in the word
     speakers: Ints  # (templates,) equal for equal speakers
     genders: Ints  # (templates,) index into GENDERS
     utterances: Ints  # (templates,) index into the list of training utterances
@@ -46,6 +47,10 @@ class Templates(NamedTuple):
     def rows(self, templates: Ints) -> Ints:
         """The rows of `frames` that these templates take up."""
         return spans(self.offsets[templates], self.lengths[templates])
+
+    def outer_classes(self) -> Ints:
+        """(templates, 2): the first and last class of each template."""
+        return self.classes[np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])]
 
     def append(self, more: "Templates", utterances: int) -> "Templates":
         """Both databases as one, for the `utterances` of this one followed by those of `more`.
@@ -67,7 +72,7 @@ def cut_templates(
 ) -> Templates:
     """A template for each aligned phone of a known word, and for pieces of the pauses."""
     starts, lengths = _segments(alignment, frames.offsets)
-    triphones = np.unravel_index(alignment.units[starts] // POSITIONS, tying.table.shape[:3])
+    triphones = np.unravel_index(alignment.units[starts] // POSITIONS, tying.table.shape[:-1])
     keep = (triphones[1] != UNKNOWN) & (lengths >= POSITIONS) & (lengths <= LONGEST_TEMPLATE)
     silences = np.flatnonzero(keep & (triphones[1] == SILENCE))
     keep[np.random.default_rng(0).permutation(silences)[MOST_SILENCES:]] = False
@@ -95,13 +100,7 @@ def cut_templates(
 
 def _segments(alignment: Alignment, utterance_offsets: Ints) -> tuple[Ints, Ints]:
     """The first frame and the length of each aligned phone; a pause counts as several."""
-    units = alignment.units
-    begins = np.ones(len(units) + 1, bool)
-    begins[1:-1] = (np.diff(units // POSITIONS) != 0) | (np.diff(units % POSITIONS) < 0)
-    begins[utterance_offsets] = True
-    bounds = np.flatnonzero(begins)
-    aligned = units[bounds[:-1]] >= 0
-    starts, lengths = bounds[:-1][aligned], np.diff(bounds)[aligned]
+    starts, lengths = aligned_phones(alignment, utterance_offsets)
     pieces = np.where(alignment.words[starts] < 0, -(-lengths // SILENCE_PIECE), 1)
     ordinals = spans(np.zeros_like(pieces), pieces)
     starts, lengths, pieces = (np.repeat(array, pieces) for array in (starts, lengths, pieces))

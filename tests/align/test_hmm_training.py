@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.special import logsumexp
 
-from tbsr.align.gmm import fit_mixtures
+from tbsr.align.gmm import fit_mixtures, powers, state_costs
 from tbsr.align.training import Trainer, scaled_states
 from tbsr.align.transcript import pronounce
 from tbsr.align.tree import grow_trees
@@ -26,9 +27,9 @@ def test_held_out_speech_is_aligned_but_leaves_no_trace_in_the_hmm(world, worker
     hmms = []
     for frames in (world.frames, changed):
         trainer = trainer_for(world, workers, fit, frames)
-        hmm, alignment = trainer.train_triphones(trainer.flat_start(), 1)
+        tying, alignment = trainer.train_triphones(trainer.flat_start(), 1)
         assert (alignment.units >= 0).all()
-        hmms.append(hmm)
+        hmms.append(trainer.estimate(tying, trainer.visible(alignment), 2))
     np.testing.assert_equal(*hmms)
 
 
@@ -36,11 +37,32 @@ def test_a_tree_splits_on_the_context_that_matters_and_generalises():
     random = np.random.default_rng(0)
     left, right = random.integers(2, 6, (2, 4000))
     seen = (left != 5) | (right != 5)
-    units = np.ravel_multi_index((left, 2, right, 0), (6, 6, 6, 3))[seen]
+    units = np.ravel_multi_index((left, 2, right, 0, 0), (6, 6, 6, 4, 3))[seen]
     values = (random.normal(size=(4000, 2)) + 5 * (left == 5)[:, None])[seen].astype(np.float32)
-    classes = grow_trees(values, units, phones=6, leaves=19).table[2:, 2, 2:, 0]
+    classes = grow_trees(values, units, phones=6, leaves=16).table[2:, 2, 2:, 0, 0]
     assert (classes == classes[:, :1]).all()
     assert classes[0, 0] == classes[1, 0] == classes[2, 0] != classes[3, 3]
+
+
+@pytest.mark.parametrize("places", [True, False])
+def test_a_tree_may_split_on_the_place_in_the_word(places):
+    random = np.random.default_rng(0)
+    place = random.integers(4, size=4000)
+    units = np.ravel_multi_index((3, 2, 3, place, 0), (6, 6, 6, 4, 3))
+    values = (random.normal(size=(4000, 2)) + 5 * (place % 2)[:, None]).astype(np.float32)
+    a, b, c, d = grow_trees(values, units, 6, 16, places).table[3, 2, 3, :, 0]
+    assert (a == c, b == d, a != b) == (True, True, places)
+
+
+def test_state_costs_against_the_sum_of_the_densities(world):
+    mixtures, values = world.listener.mixtures, world.frames.of(0)
+    each = ((values[:, None] - mixtures.means) ** 2 * mixtures.precisions).sum(
+        2
+    ) + mixtures.constants
+    exact = [-2 * logsumexp(own / -2, axis=1) for own in np.hsplit(each, mixtures.offsets[1:-1])]
+    found = state_costs(mixtures.keys(), mixtures.offsets, powers(values))
+    assert np.diff(mixtures.offsets).max() > 2
+    np.testing.assert_allclose(found, exact, atol=0.4)
 
 
 def test_a_mixture_finds_its_clusters(workers):

@@ -2,6 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from toy_world import place_of
 
 from tbsr.align.gmm import Mixtures
 from tbsr.align.transcript import pronounce, transcript_graph
@@ -15,7 +16,7 @@ WORDS = [[(2, 3), (4,)], [(3,)], [(2,), (4, 2), (4, 3)]]
 
 def random_hmm(random):
     """Every triphone has classes of its own choosing, so any slip of context shows."""
-    table = random.integers(CLASSES, size=(PHONES, PHONES, PHONES, 3)).astype(np.int32)
+    table = random.integers(CLASSES, size=(PHONES, PHONES, PHONES, 4, 3)).astype(np.int16)
     shape = (2 * CLASSES, 3)
     parts = random.normal(size=shape), random.uniform(0.5, 2, shape), random.normal(size=shape[0])
     mixtures = Mixtures(np.arange(0, shape[0] + 1, 2), *(part.astype(np.float32) for part in parts))
@@ -32,7 +33,8 @@ def cheapest_by_enumeration(costs, table):
     best = np.inf
     for parts in product(pause, *(choices for word in WORDS for choices in (word, pause))):
         phones = [SILENCE, *sum(parts, ()), SILENCE]
-        states = table[phones[:-2], phones[1:-1], phones[2:]].ravel()
+        places = [place_of(n, part) for part in parts for n in range(len(part))]
+        states = table[phones[:-2], phones[1:-1], phones[2:], places].ravel()
         totals = np.r_[costs[0, states[0]], np.full(len(states) - 1, np.inf)]
         for row in costs[1:]:
             totals = np.minimum(totals, np.r_[np.inf, totals[:-1]]) + row[states]
@@ -61,7 +63,7 @@ def test_too_few_frames_leave_the_utterance_unaligned(frames):
 def test_an_empty_transcript_is_silence():
     hmm = random_hmm(np.random.default_rng(0))
     alignment = force_align(np.zeros((5, 3), np.float32), transcript_graph([]), *hmm, 1e4)
-    assert set(alignment.units // 3) == {0}
+    assert set(hmm[0].phones_of(alignment.units // 3)) == {SILENCE}
 
 
 def test_an_unknown_word_is_one_reserved_phone(world):

@@ -41,6 +41,22 @@ def test_table_3_in_the_papers_form_on_wsj_discs(recipe, corpus, tmp_path):
 
 
 @pytest.mark.slow
+def test_table_4_trains_each_model_once(recipe, corpus, tmp_path):
+    small = [f"--{name}={corpus / 'small' / name}" for name in ("train", "dev")]
+    quick = ["--set=align.flat_iterations=8", "--set=metric.epochs=1", "--set=metric.checkpoints=1"]
+    options = "--corpus", corpus / "discs", "--exp", tmp_path, *small, *quick
+    done = recipe("table4.sh", "wsj", *options)
+    assert done.returncode == 0, done.stderr
+    runs = [
+        done.stderr.count(f"({stage}): run") for stage in ("align", "project", "metric", "search")
+    ]
+    assert runs == [1, 2, 3, 7]
+    rows = dict(re.findall(r"^\| (\S+) +\| ([\d.]+) \(", done.stdout, re.MULTILINE))
+    assert len(rows) == 7
+    assert all(float(rate) == wer(tmp_path / name, "dev") < 25 for name, rate in rows.items())
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(not AN4.is_dir(), reason="set TBSR_AN4 to AN4's folder")
 def test_an4_is_recognised(recipe, tmp_path):
     done = recipe("an4/run.sh", "--corpus", AN4, "--exp", tmp_path)

@@ -3,13 +3,15 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tbsr.corpus.datadir import read_data_dir, write_data_dir
+from tbsr.corpus.datadir import read_data_dir, read_transcripts, write_data_dir
+from tbsr.scoring.wer import count_utterances
 
 WER_LINE = r"%WER \d+\.\d\d \[ \d+ / \d+, \d+ ins, \d+ del, \d+ sub \]"
 
@@ -43,6 +45,34 @@ def test_a_run_leaves_results_details_and_logs(trained, corpus, tbsr):
     assert results(trained)["seconds"]["align"]["cpu"] > 0
 
 
+def test_the_results_say_where_the_errors_come_from(trained, corpus):
+    for name, result in results(trained)["sets"].items():
+        references = read_transcripts(corpus / "small" / name / "text")
+        found = read_transcripts(trained / "details" / name / "hyp.txt")
+        causes = read_transcripts(trained / "details" / name / "causes")
+        wrong = {key for key, own in count_utterances(references, found).items() if own.errors}
+        assert set(causes) == wrong
+        assert result["causes"] == Counter(cause for (cause,) in causes.values())
+        assert 0 <= result["graph_oracle_error"] <= result["wer"]
+        searches = result["causes"].get("search", 0)
+        assert result["search_error_rate"] == pytest.approx(100 * searches / len(found), abs=0.01)
+
+
+def test_a_larger_language_model_rescores_from_the_search_on(exp, run, corpus, tbsr, tmp_path):
+    pytest.importorskip("kenlm")
+    said = Counter((exp / "details/test/hyp.txt").read_text().split())
+    commonest = said.most_common(1)[0][0]
+    words = json.loads((exp / "model/words.json").read_text())
+    unigrams = "".join(f"{-60 if word == commonest else -2} {word.lower()}\n" for word in words)
+    lm = tmp_path / "hostile.arpa"
+    lm.write_text(f"\\data\\\nngram 1={len(words)}\n\\1-grams:\n{unigrams}\\end\\\n")
+    assert stages(run(exp, "--rescore-lm", lm)) == [8, 9]
+    rescored = (exp / "details/test/hyp.txt").read_text()
+    assert rescored.split().count(commonest) < said[commonest]
+    done = tbsr("transcribe", exp / "model", corpus / "small/test", "--rescore-lm", lm)
+    assert done.stdout == rescored
+
+
 def test_a_second_run_does_nothing_and_prints_the_result(exp, run):
     done = run(exp)
     assert stages(done) == []
@@ -55,6 +85,8 @@ def test_a_second_run_does_nothing_and_prints_the_result(exp, run):
         ("search.beam=99", 8),
         ("graph.slack=2", 7),
         ("metric.kind=euclidean", 5),
+        ("select.guide=none", 6),
+        ("adapt.enabled=false", 3),
         ("align.states=150", 2),
     ],
 )
@@ -160,7 +192,7 @@ def test_without_dev_speakers_are_held_out_and_then_come_back(run, tmp_path):
         [u["speaker"] for u in json.loads((tmp_path / "model/utterances.json").read_text())]
     )
     of_template = speakers[np.load(tmp_path / "model/templates/utterances.npy")]
-    blind = set(of_template[np.load(tmp_path / "stages/5-metric/blind/owners.npy")])
+    blind = set(of_template[np.load(tmp_path / "stages/5-metric/blind/index/owners.npy")])
     held_out = {
         line[:3] for line in (tmp_path / "details/held-out/hyp.txt").read_text().splitlines()
     }
@@ -221,6 +253,7 @@ def test_a_users_own_files_are_never_replaced(run, tmp_path):
         (["--stage=7", "--stop-stage=3"], "comes after"),
         (["--from=nowhere"], "nowhere: this is no experiment"),
         (["--lm=nothing.arpa"], "nothing.arpa: there is no such file"),
+        (["--rescore-lm=nothing.arpa"], "nothing.arpa: there is no such file"),
         (["--train=nowhere"], "nowhere: found no wav.scp"),
     ],
 )

@@ -32,6 +32,28 @@ def test_a_moved_model_gives_the_experiments_hypotheses(trained, corpus, tbsr, t
     assert {path.suffix for path in model.rglob("*.*")} == {".json", ".npy"}
 
 
+def test_every_format_tells_of_the_same_words(trained, corpus, tbsr):
+    def output(*options):
+        return tbsr("transcribe", trained / "model", corpus / "small/test", *options).stdout
+
+    details = trained / "details/test"
+    assert output("--format=slf") == (details / "lattices.slf").read_text()
+    assert output("--nbest=10") == (details / "nbest.txt").read_text()
+    records = [json.loads(line) for line in output("--format=json", "--nbest=3").splitlines()]
+    assert [f"{r['id']} {r['text']}" for r in records] == (
+        details / "hyp.txt"
+    ).read_text().splitlines()
+    assert all(record["nbest"][0] == {"text": record["text"], "cost": 0} for record in records)
+    assert max(len(record["nbest"]) for record in records) == 3
+    assert [
+        "{} 1 {start:.2f} {:.2f} {word} {confidence:.3f}".format(
+            r["id"], w["end"] - w["start"], **w
+        )
+        for r in records
+        for w in r["words"]
+    ] == (details / "hyp.ctm").read_text().splitlines()
+
+
 def test_any_form_of_a_recording_gives_its_words(trained, said, tbsr, tmp_path):
     samples, words = said
     fast = librosa.resample(samples, orig_sr=16000, target_sr=44100)

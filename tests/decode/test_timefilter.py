@@ -18,7 +18,9 @@ def run_filter(world, index, frames, gate=None):
     centroids = centroid_distances(index, queries)
     gate = unguided_gate(centroids, 6) if gate is None else gate
     warping, settings = warping_of(MetricSettings(), DIMENSIONS), SelectSettings(activations=4)
-    return select(queries, centroids, gate, world.templates, index, warping, settings)
+    return select(
+        queries, centroids, gate, np.empty((0, 3)), world.templates, index, warping, settings
+    )
 
 
 def test_hits_against_brute_force(world):
@@ -48,7 +50,7 @@ def test_a_training_utterance_activates_its_own_templates_where_they_were_said(w
 def test_a_gate_decides_which_phones_can_be_activated(world):
     frames = world.say(["cab", "bad"], 1000)[0]
     gate = np.zeros((world.tying.classes, len(frames)), bool)
-    gate[world.tying.offsets[9] : world.tying.offsets[12]] = True
+    gate[world.tying.phones_of_classes() == 3] = True
     assert set(world.templates.phones[run_filter(world, world.index, frames, gate).templates]) == {
         3
     }

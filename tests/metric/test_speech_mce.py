@@ -1,13 +1,25 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from plain_search import all_paths, random_lattice
+from scipy.special import softmax
 from toy_world import DIMENSIONS, World, plain_dtw
 
-from tbsr.config import load_settings
+from tbsr.align.gmm import powers, state_costs
 from tbsr.decode.dtw import warping_of
-from tbsr.mce.neighbours import find_neighbours, speaker_folds
-from tbsr.mce.objective import evaluate
+from tbsr.decode.lattice import Weights, language_costs
+from tbsr.decode.statepaths import Runs
+from tbsr.lang.lexicon import UNKNOWN
+from tbsr.mce.confusions import TEMPERATURE, Heard, expected_errors, join_confusions
+from tbsr.mce.folds import FOLDS, rival_banks, speaker_folds
+from tbsr.mce.gathering import gather, training_language
+from tbsr.mce.gaussians import train_mixtures
+from tbsr.mce.neighbours import find_neighbours
+from tbsr.mce.objective import evaluate, neighbour_batches
+from tbsr.mce.spliced import confusion_batches
 from tbsr.mce.training import initial_metric, train
-from tbsr.settings import MetricSettings, SegmentSettings, Settings
+from tbsr.settings import MetricSettings
 
 PAPER_FORM = MetricSettings(distance="root", gammas=(1.2, 1, 1.4), temperature=0, slope=0.3)
 
@@ -17,11 +29,34 @@ def noisy():
     return World(noise=3.0)
 
 
-def neighbours_in(world, metric, workers, sharpen=8, templates=None):
-    settings = Settings(segment=SegmentSettings(sharpen), metric=metric)
-    database = templates or world.templates, world.everything, world.tying
-    found = find_neighbours(*database, world.metric.matrices(), settings, workers)
-    return found, warping_of(metric, DIMENSIONS)
+def folded(world, workers, sharpen=8, templates=None):
+    """Each fold's templates, and the bank in which they look."""
+    templates, folds = (
+        templates or world.templates,
+        speaker_folds(world.utterances, np.ones(160, bool)),
+    )
+    banks = rival_banks(templates, world.everything, folds, world.tying.classes, sharpen, workers)
+    return templates, [folds[templates.utterances] == fold for fold in FOLDS], banks
+
+
+def neighbours_in(world, metric, workers, **options):
+    database = *folded(world, workers, **options), world.tying, world.metric.matrices()
+    return find_neighbours(*database, metric, workers), warping_of(metric, DIMENSIONS)
+
+
+def confusions_in(world, utterances):
+    language = training_language(world.utterances, world.lexicon, world.habits)
+    truth = world.alignment.classes(world.tying)
+    return gather(utterances, world.frames, truth, world.listener, language)
+
+
+def batches_of(world, rivals, start, settings, workers):
+    templates, queries, banks = folded(world, workers)
+    if rivals == "classes":
+        return neighbour_batches(start, templates, queries, banks, world.tying, settings, workers)
+    owners = [np.unique(templates.utterances[own]) for own in queries]
+    confusions = [[confusions_in(world, half) for half in np.array_split(own, 4)] for own in owners]
+    return confusion_batches(confusions, world.frames.values, templates, banks, settings, workers)
 
 
 def rows_of(world, frames):
@@ -32,19 +67,19 @@ def rows_of(world, frames):
 
 @pytest.mark.parametrize("settings", [MetricSettings(), PAPER_FORM], ids=["default", "paper"])
 def test_the_gradient_against_finite_differences(noisy, workers, settings):
-    neighbours, warping = neighbours_in(noisy, settings, workers)
+    neighbours, _ = neighbours_in(noisy, settings, workers)
     neighbours = neighbours._replace(frames=neighbours.frames.astype(np.float64))
 
     def objective(shift):
         metric = noisy.metric._replace(parameters=noisy.metric.parameters + shift)
-        return evaluate(metric, neighbours, np.arange(0, 900, 3), warping, settings, workers)
+        return evaluate(neighbours, np.arange(0, 900, 3), settings, workers, metric)
 
-    gradient, random = objective(0).gradient, np.random.default_rng(0)
+    gradient, random = objective(0)[1], np.random.default_rng(0)
     assert not gradient[~noisy.metric.mask].any()
     for part in (np.eye(DIMENSIONS), 1 - np.eye(DIMENSIONS), 1):
         direction = random.normal(size=gradient.shape) * noisy.metric.mask * part
         direction += direction.mT
-        slope = (objective(1e-6 * direction).loss - objective(-1e-6 * direction).loss) / 2e-6
+        slope = (objective(1e-6 * direction)[0] - objective(-1e-6 * direction)[0]) / 2e-6
         assert abs(slope) > 1e-4
         assert (gradient * direction).sum() == pytest.approx(slope, rel=1e-4)
 
@@ -66,8 +101,8 @@ def test_neighbours_are_other_speakers_and_their_paths_are_dtw_paths(noisy, work
         frames = templates.rows(np.array([other]))
         local = noisy.local(neighbours.frames[rows], templates.frames[frames], frames)
         along = local[path[:, None] == frames] @ neighbours.gammas[rows, side, k]
-        (left, _, right), phone = templates.triphones[own], templates.phones[other]
-        differing = table[left, phone, right, [0, -1]] != templates.classes[frames[[0, -1]]]
+        (left, _, right, place), phone = templates.triphones[own], templates.phones[other]
+        differing = table[left, phone, right, place, [0, -1]] != templates.classes[frames[[0, -1]]]
         expected = plain_dtw(local, warping) + settings.context_penalty * differing.sum() * (
             phone > 0
         )
@@ -86,20 +121,68 @@ def test_sharpening_carries_nothing_of_a_speaker_into_their_neighbours(noisy, wo
     assert not met[theirs].any()
 
 
-def test_one_speaker_is_folded_by_utterance(world):
-    alone = world.templates._replace(speakers=np.zeros_like(world.templates.speakers))
-    np.testing.assert_array_equal(speaker_folds(alone, world.everything), alone.utterances % 2)
+def test_speakers_take_turns_and_one_speaker_is_folded_by_utterance(world):
+    fit = np.ones(160, bool)
+    assert speaker_folds(world.utterances, fit)[:16].tolist() == [0, 0, 1, 1] * 4
+    alone = [replace(utterance, speaker="one") for utterance in world.utterances]
+    assert (np.diff(speaker_folds(alone, fit)) != 0).all()
 
 
+def test_expected_errors_against_every_path(world):
+    lattice, random = random_lattice(0), np.random.default_rng(0)
+    starts, ends = lattice.times[lattice.sources[:-1]], lattice.times[lattice.targets[:-1]]
+    runs = Runs(np.arange(len(starts)), random.integers(4, 30, len(starts)), starts, ends)
+    truth, weights = random.choice([0, 2, 7, 20], 70), Weights(5, 3, 1)
+    confusions = join_confusions([Heard(10, lattice, runs)], truth, world.tying, weights)
+    table, phones = random.uniform(0, 9, (30, 70)), world.tying.phones_of_classes()
+
+    def plain(table):
+        paths = [path[:-1] for path in all_paths(lattice)]
+        labels = np.array([np.repeat(runs.classes[own], (ends - starts)[own]) for own in paths])
+        costs = table[labels, np.arange(10, 70)].sum(axis=1)
+        costs += [language_costs(lattice, weights)[own].sum() for own in paths]
+        wrong = (phones[labels] != phones[truth[10:]]) & (phones[truth[10:]] != UNKNOWN)
+        return softmax(-costs / TEMPERATURE) @ wrong.sum(axis=1)
+
+    cells, direction = (confusions.classes, confusions.rows), random.normal(size=table.shape)
+    loss, gradient = expected_errors(confusions, table[cells])
+    slope = (plain(table + 1e-4 * direction) - plain(table - 1e-4 * direction)) / 2e-4
+    assert loss == pytest.approx(plain(table))
+    assert gradient @ direction[cells] == pytest.approx(slope, rel=1e-4)
+
+
+@pytest.mark.parametrize("settings", [MetricSettings(), PAPER_FORM], ids=["squared", "root"])
+def test_the_gradient_over_confusions_against_finite_differences(noisy, workers, settings):
+    batch = batches_of(noisy, "confusions", noisy.metric, settings, workers)[0]
+    _, gradient = batch(noisy.metric)
+    direction = 3e-3 * gradient / np.abs(gradient).max()
+    up, down = (
+        batch(noisy.metric._replace(parameters=noisy.metric.parameters + own))[0]
+        for own in (direction, -direction)
+    )
+    assert (gradient * direction).sum() == pytest.approx((up - down) / 2, rel=0.03)
+
+
+@pytest.mark.parametrize("rivals", ["classes", "confusions"])
 @pytest.mark.parametrize(("kind", "sparse"), [("mce-diagonal", False), ("mce-sparse", True)])
-def test_training_lowers_the_loss_and_keeps_the_shape(noisy, workers, kind, sparse):
-    settings = load_settings(
-        None, [f"metric.kind={kind}", "metric.step_size=0.01", "metric.epochs=10"]
-    )
-    start = initial_metric(noisy.templates, noisy.everything, noisy.tying.classes, settings.metric)
-    _, first, *_, last = train(
-        start, noisy.templates, noisy.everything, noisy.tying, settings, workers
-    )
-    assert np.mean(last.curves["loss"][-8:]) < 0.9 * np.mean(first.curves["loss"][:8])
+def test_training_lowers_the_loss_and_keeps_the_shape(noisy, workers, rivals, kind, sparse):
+    settings = MetricSettings(kind=kind, epochs=10)
+    start = initial_metric(noisy.templates, noisy.everything, noisy.tying.classes, settings)
+    batches = batches_of(noisy, rivals, start, settings, workers)
+    *_, last = train(start, batches, settings)
+    before, after = (sum(batch(own)[0] for batch in batches) for own in (start, last.metric))
+    assert after < 0.9 * before
     assert np.linalg.eigvalsh(last.metric.matrices()).min() > 0
     assert np.triu(last.metric.matrices(), 1).any() == sparse
+
+
+def test_mce_lowers_the_hmms_expected_errors(noisy, workers):
+    confusions = [confusions_in(noisy, range(160))]
+    trained = train_mixtures(noisy.listener.mixtures, noisy.frames.values, confusions, 8, workers)
+
+    def loss(mixtures):
+        costs = state_costs(mixtures.keys(), mixtures.offsets, powers(noisy.frames.values))
+        return expected_errors(confusions[0], costs[confusions[0].classes, confusions[0].rows])[0]
+
+    assert loss(trained) < 0.9 * loss(noisy.listener.mixtures)
+    assert trained.precisions.min() > 0

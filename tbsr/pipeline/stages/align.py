@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tbsr import arrays
-from tbsr.align.gmm import Mixtures
-from tbsr.align.training import Hmm, Trainer
+from tbsr.align.training import Trainer
 from tbsr.align.transcript import pronounce
 from tbsr.align.tree import Tying
 from tbsr.align.viterbi import Alignment
@@ -27,8 +26,8 @@ def run(job: Job) -> None:
     used = min(CEPSTRA, cepstra.values.shape[1])
     frames = join((with_deltas(own[:, :used]) for own in cepstra.each()), cepstra.lengths, 3 * used)
     trainer = make_trainer(job, frames)
-    hmm, alignment = trainer.train_triphones(trainer.flat_start(), job.settings.align.iterations)
-    save_alignment(job, "align", frames, hmm, alignment)
+    tying, alignment = trainer.train_triphones(trainer.flat_start(), job.settings.align.iterations)
+    save_alignment(job, frames, tying, alignment)
 
 
 def make_trainer(job: Job, frames: Frames) -> Trainer:
@@ -38,9 +37,8 @@ def make_trainer(job: Job, frames: Frames) -> Trainer:
     return Trainer(frames, transcripts, fit, len(lexicon.phones), job.settings.align, job.workers)
 
 
-def save_alignment(job: Job, stage: str, frames: Frames, hmm: Hmm, alignment: Alignment) -> None:
-    arrays.save(job.out / "tying", hmm.tying)
-    arrays.save(job.out / "mixtures", hmm.mixtures)
+def save_alignment(job: Job, frames: Frames, tying: Tying, alignment: Alignment) -> None:
+    arrays.save(job.out / "tying", tying)
     arrays.save(job.out / "alignment", alignment)
     units = np.split(alignment.units, frames.offsets[1:-1])
     failed = [u.id for u, own in zip(job.task.train, units, strict=True) if own.max(initial=-1) < 0]
@@ -49,9 +47,8 @@ def save_alignment(job: Job, stage: str, frames: Frames, hmm: Hmm, alignment: Al
         message = (
             "%d of %d training utterances do not fit their transcripts, and are left out; see %s"
         )
-        log.warning(message, len(failed), len(job.task.train), job.folder(stage) / UNALIGNED)
+        log.warning(message, len(failed), len(job.task.train), job.destination / UNALIGNED)
 
 
-def load_alignment(folder: Path) -> tuple[Hmm, Alignment]:
-    hmm = Hmm(arrays.load(folder / "tying", Tying), arrays.load(folder / "mixtures", Mixtures))
-    return hmm, arrays.load(folder / "alignment", Alignment)
+def load_alignment(folder: Path) -> tuple[Tying, Alignment]:
+    return arrays.load(folder / "tying", Tying), arrays.load(folder / "alignment", Alignment)

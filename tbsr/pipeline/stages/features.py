@@ -34,9 +34,7 @@ def run(job: Job) -> None:
             if len(problems) == len(utterances):
                 raise TbsrError(f"none of the audio of {name} can be read: {problems[0]}")
             message = "%s: skipping %d unreadable utterances, listed in %s; the first is %s"
-            log.warning(
-                message, name, len(problems), job.folder("features") / UNREADABLE, problems[0]
-            )
+            log.warning(message, name, len(problems), job.destination / UNREADABLE, problems[0])
     write_json(job.out / UNREADABLE, unreadable)
 
 

@@ -7,9 +7,9 @@ from tbsr import arrays
 from tbsr.arrays import Floats
 from tbsr.decode.decoder import Decoder
 from tbsr.decode.phonegraph import PhoneGraph
-from tbsr.pipeline.evaluated import evaluated_pieces
+from tbsr.pipeline.evaluated import parts_for
 from tbsr.pipeline.job import Job
-from tbsr.pipeline.stages import metric, select
+from tbsr.pipeline.stages import select
 
 log = logging.getLogger(__name__)
 
@@ -17,8 +17,8 @@ log = logging.getLogger(__name__)
 def run(job: Job) -> None:
     for name in job.task.evaluated:
         (job.out / name).mkdir()
-        pieces, total = evaluated_pieces(job, name).frames, 0
-        build = partial(_build, job, name, metric.load_decoder(job, name))
+        pieces, total = select.load_pieces(job, name).frames, 0
+        build = partial(_build, job, name, parts_for(job, name).decoder())
         for piece, graph in enumerate(job.workers.map(build, [*enumerate(pieces)], f"DTW, {name}")):
             arrays.save_packed(job.out / name / f"{piece}.npz", graph)
             total += len(graph.durations)

@@ -4,89 +4,127 @@ import logging
 import math
 from collections.abc import Iterator
 from functools import partial
+from textwrap import shorten
 
 import numpy as np
 
 from tbsr import arrays
-from tbsr.arrays import Floats
-from tbsr.decode.decoder import Decoder
-from tbsr.decode.tuning import FIRST_GUESS, tune
+from tbsr.decode.tuning import first_weights, tune
+from tbsr.errors import FileError
 from tbsr.files import write_json
+from tbsr.lang.habits import endings_of, heard_phones
+from tbsr.lang.language import build_language
+from tbsr.lang.lexicon import UNKNOWN
+from tbsr.lang.prefix_tree import PAUSE
+from tbsr.mce.folds import FOLDS, rival_banks
+from tbsr.mce.objective import neighbour_batches
+from tbsr.mce.spliced import confusion_batches
 from tbsr.mce.training import Checkpoint, initial_metric, train
 from tbsr.metric.sparse import SparseMetric, blocks
-from tbsr.pipeline.evaluated import tuning_set
-from tbsr.pipeline.job import Job
-from tbsr.pipeline.stages import project, segment
-from tbsr.pipeline.stages.segment import View
-from tbsr.settings import Settings
+from tbsr.pipeline.confusions import load_confusions, training_folds
+from tbsr.pipeline.evaluated import make_pieces, parts_of
+from tbsr.pipeline.job import Job, View
+from tbsr.pipeline.stages import prepare, project, segment
+from tbsr.settings import SearchSettings, Settings
 from tbsr.templates.index import Index, build_index
 
 log = logging.getLogger(__name__)
 
 #: Checkpoints are judged on an even sample of at most this many utterances.
-JUDGED_UTTERANCES = 200
+JUDGED_UTTERANCES = 400
 
 
 def run(job: Job) -> None:
-    view = segment.tuning_view(job)
-    metric, share = _initial(job, view), 0.0
-    if job.settings.metric.kind.startswith("mce"):
-        metric, share = _best_checkpoint(job, view, metric)
-    if view != "final":  # the held-out speakers come back, and get as much training
-        arrays.save(job.out / view, _index(job, view, metric.matrices()))
-        metric = _initial(job, "final")
-        if share:
-            metric = next(c.metric for c in _train(job, "final", metric) if c.share >= share)
-    arrays.save(job.out / "final", _index(job, "final", metric.matrices()))
-    arrays.save(job.out / "metric", metric)
+    share = 0.0
+    for view in job.views:
+        _save_network(job, view)
+        metric = _initial(job, view)
+        if job.settings.metric.kind.startswith("mce") and view == job.views[0]:
+            metric, share = _best_checkpoint(job, view, metric)
+        elif share:  # the held-out speakers come back, and get as much training
+            metric = next(c.metric for c in _train(job, view, metric) if c.share >= share)
+        arrays.save(job.out / view / "metric", metric)
+        arrays.save(job.out / view / "index", _index(job, view, metric))
     largest = np.mean([max(map(len, blocks(mask))) for mask in metric.mask])
     message = "%.0f%% of the weights are kept; a class's largest block has %.1f features on average"
     log.info(message, 100 * metric.mask.mean(), largest)
 
 
-def load_decoder(job: Job, name: str) -> Decoder:
-    """The decoder for one of `Task.evaluated`."""
-    view = segment.tuning_view(job) if name == job.task.tuning_name else "final"
-    index = arrays.load(job.folder("metric") / view, Index)
-    return Decoder(segment.load_templates(job), index, project.load_tying(job), job.settings)
+def _save_network(job: Job, view: View) -> None:
+    """The tree of the words whose phones all have templates, and its look-ahead."""
+    lexicon, (words, ngrams) = prepare.load_lexicon(job), prepare.load_ngrams(job)
+    habits = project.load_habits(job, view)
+    tree, _, lookahead = build_language(words, ngrams, endings_of(words, lexicon, habits)).network
+    if (tree.words == PAUSE).all():
+        problem = "each of these words has a phone that the training speech lacks; add more speech"
+        raise FileError(job.task.lm, None, problem)
+    lost = [words[word] for word in np.setdiff1d(np.arange(len(words)), tree.words)]
+    if lost and view == "final":
+        heard = heard_phones(habits)
+        unseen = [name for p, name in enumerate(lexicon.phones) if p > UNKNOWN and p not in heard]
+        message = "no training example of the phones %s, so %d words are left out: %s"
+        log.warning(message, " ".join(unseen), len(lost), shorten(" ".join(lost), 400))
+        log.debug("all the words left out: %s", " ".join(lost))
+    arrays.save(job.out / view / "tree", tree)
+    arrays.save(job.out / view / "lookahead", lookahead)
 
 
 def _initial(job: Job, view: View) -> SparseMetric:
     templates = segment.load_templates(job)
-    chosen = segment.chosen(job, templates, view)
+    chosen = job.visible(view)[templates.utterances]
     return initial_metric(templates, chosen, project.load_tying(job).classes, job.settings.metric)
 
 
 def _train(job: Job, view: View, start: SparseMetric) -> Iterator[Checkpoint]:
-    templates = segment.load_templates(job)
-    chosen, tying = segment.chosen(job, templates, view), project.load_tying(job)
-    return train(start, templates, chosen, tying, job.settings, job.workers)
+    templates, tying, settings = segment.load_templates(job), project.load_tying(job), job.settings
+    chosen, folds = job.visible(view)[templates.utterances], training_folds(job)
+    banks = rival_banks(
+        templates, chosen, folds, tying.classes, settings.segment.sharpen, job.workers
+    )
+    if settings.metric.rivals == "confusions":
+        confusions, values = load_confusions(job, view), project.load_frames(job).values
+        batches = confusion_batches(
+            confusions, values, templates, banks, settings.metric, job.workers
+        )
+    else:
+        queries = [chosen & (folds[templates.utterances] == fold) for fold in FOLDS]
+        batches = neighbour_batches(
+            start, templates, queries, banks, tying, settings.metric, job.workers
+        )
+    return train(start, batches, settings.metric)
 
 
-def _index(job: Job, view: View, matrices: Floats) -> Index:
-    return build_index(segment.load_templates(job), segment.load_bank(job, view), matrices)
+def _index(job: Job, view: View, metric: SparseMetric) -> Index:
+    return build_index(segment.load_templates(job), segment.load_bank(job, view), metric.matrices())
 
 
 def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> tuple[SparseMetric, float]:
     """The checkpoint with the fewest word errors, and the share of training that led to it.
 
-    Decoding here has the built-in beams and free weights, so that no setting of a later stage
-    has a bearing on the metric.
+    Decoding here is guided, with the built-in beams, and scored by the templates alone. So no
+    setting of a later stage has a bearing on the metric.
     """
-    settings, language = Settings(metric=job.settings.metric), segment.load_language(job)
-    templates, tying = segment.load_templates(job), project.load_tying(job)
-    speech = tuning_set(job, every=math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES))
-    weights, best, curves = FIRST_GUESS, (np.inf, start, 0.0), []
+    search = SearchSettings(hmm_weight=0.0)
+    settings = Settings(adapt=job.settings.adapt, metric=job.settings.metric, search=search)
+    parts, every = (
+        parts_of(job, view, settings),
+        math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES),
+    )
+    pieces = make_pieces(job, parts, job.task.tuning_name, every)
+    references = [utterance.words or () for utterance in job.task.tuning[::every]]
+    weights, best, curves = first_weights(search), (np.inf, start, 0.0), []
     for checkpoint in _train(job, view, start):
-        index = _index(job, view, checkpoint.metric.matrices())
-        decoder = Decoder(templates, index, tying, settings)
-        decode = partial(decoder.decode, language=language, weights=weights)
-        lattices = list(job.workers.map(decode, speech.pieces.frames, "judging"))
-        weights, wer, _ = tune(lattices, speech, language.words, weights, settings.search)
+        decode = partial(
+            parts.decoder(_index(job, view, checkpoint.metric)).decode, weights=weights
+        )
+        lattices = list(pieces.regroup(job.workers.map(decode, pieces.frames, "judging")))
+        weights, wer, _ = tune(lattices, references, parts.language.words, weights, search)
         log.info("MCE step %d: %.2f%% WER on %s", checkpoint.step, wer, job.task.tuning_name)
         drift = np.sqrt(np.mean((checkpoint.metric.parameters - start.parameters)[start.mask] ** 2))
-        curves.append({"step": checkpoint.step, "wer": wer, "drift": drift, **checkpoint.curves})
-        if wer < best[0]:
+        curves.append(
+            {"step": checkpoint.step, "wer": wer, "drift": drift, "loss": checkpoint.losses}
+        )
+        if wer <= best[0]:
             best = wer, checkpoint.metric, checkpoint.share
     write_json(job.out / "learning_curves.json", curves)
     log.info("keeping the checkpoint with %.2f%% WER", best[0])

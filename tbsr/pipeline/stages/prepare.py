@@ -59,5 +59,5 @@ def _list_unknown_words(job: Job, lexicon: Lexicon, said: Counter[str]) -> None:
             "%d of %d training words are not in the lexicon, and yield no templates; see %s",
             unknown.total(),
             said.total(),
-            job.folder("prepare") / UNKNOWN_WORDS,
+            job.destination / UNKNOWN_WORDS,
         )

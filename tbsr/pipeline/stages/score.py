@@ -2,18 +2,20 @@
 
 import logging
 import shutil
+from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
 from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.table import format_table
 from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.files import write_json
+from tbsr.files import read_json, write_json
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.plan import STAGES
 from tbsr.pipeline.stages import features, search
 from tbsr.scoring.bootstrap import interval
 from tbsr.scoring.details import write_details
-from tbsr.scoring.wer import Counts, count_utterances
+from tbsr.scoring.wer import Counts, count_utterances, percent
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +32,18 @@ def run(job: Job) -> None:
 
 def _score(job: Job, name: str) -> dict[str, Any]:
     utterances, folder = job.task.evaluated[name], job.out / "details" / name
+    source = search.set_folder(job, name)
     references = {u.id: u.words or () for u in utterances}
-    hypotheses = read_transcripts(search.hypotheses_file(job, name))
+    hypotheses = read_transcripts(source / "hyp.txt")
     each = list(count_utterances(references, hypotheses).values())
     total = sum(each, Counts())
     folder.mkdir(parents=True)
     write_details(folder, references, hypotheses, {u.id: u.speaker for u in utterances})
-    shutil.copyfile(search.hypotheses_file(job, name), folder / "hyp.txt")
+    for file in search.OUTPUTS:
+        shutil.copyfile(source / file, folder / file)
+    diagnosis = read_json(source / search.DIAGNOSIS)
+    causes = {key: own["cause"] for key, own in diagnosis.items() if own["cause"]}
+    (folder / "causes").write_bytes(format_table(causes))
     (folder / "wer").write_text(f"{total}\n", encoding="utf-8")
     log.debug("%s %s", total, name)
     return {
@@ -45,6 +52,18 @@ def _score(job: Job, name: str) -> dict[str, Any]:
         "interval": [round(bound, 2) for bound in interval(each)],
         **asdict(total),
         "utterances": len(utterances),
+        **_summary(list(diagnosis.values())),
         "speech_seconds": sum(map(len, features.load_evaluated(job, name))) / FRAMES_PER_SECOND,
         "unreadable": features.load_unreadable(job, name),
+    }
+
+
+def _summary(diagnoses: list[dict[str, Any]]) -> dict[str, Any]:
+    """Rates in percent: of the reference's phones, and of the utterances."""
+    causes = Counter(own["cause"] for own in diagnoses if own["cause"])
+    oracle = (sum(own[key] for own in diagnoses) for key in ("errors", "phones"))
+    return {
+        "graph_oracle_error": round(percent(*oracle), 2),
+        "search_error_rate": round(percent(causes["search"], len(diagnoses)), 2),
+        "causes": dict(causes.most_common()),
     }

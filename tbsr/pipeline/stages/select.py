@@ -1,4 +1,4 @@
-"""Stage 6: the time filter, for each piece of the evaluated sets."""
+"""Stage 6: adaptation, the HMM pass and the time filter, for each piece of the evaluated sets."""
 
 import logging
 from functools import partial
@@ -6,23 +6,35 @@ from functools import partial
 from tbsr import arrays
 from tbsr.arrays import Floats
 from tbsr.decode.decoder import Decoder
+from tbsr.decode.pieces import Pieces
 from tbsr.decode.timefilter import Selection
-from tbsr.pipeline.evaluated import evaluated_pieces
+from tbsr.features.frames import Frames, join
+from tbsr.files import read_json, write_json
+from tbsr.pipeline.evaluated import make_pieces, parts_for
 from tbsr.pipeline.job import Job
-from tbsr.pipeline.stages import metric
 
 log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
     for name in job.task.evaluated:
-        (job.out / name).mkdir()
-        pieces, total = evaluated_pieces(job, name).frames, 0
-        select = partial(_select, metric.load_decoder(job, name))
-        for piece, selection in enumerate(job.workers.map(select, pieces, f"time filter, {name}")):
-            arrays.save_packed(job.out / name / f"{piece}.npz", selection)
+        folder, parts, total = job.out / name, parts_for(job, name), 0
+        decoder, (pieces, counts) = parts.decoder(), make_pieces(job, parts, name)
+        frames = join(pieces, [*map(len, pieces)], len(decoder.reduction.matrix))
+        arrays.save(folder / "frames", frames)
+        write_json(folder / "counts.json", counts)
+        selections = job.workers.map(partial(_select, decoder), pieces, f"time filter, {name}")
+        for piece, selection in enumerate(selections):
+            arrays.save_packed(folder / f"{piece}.npz", selection)
             total += len(selection.templates)
-        log.info("%s: %d activations in %d frames", name, total, sum(map(len, pieces)))
+        log.info("%s: %d activations in %d frames", name, total, len(frames.values))
+
+
+def load_pieces(job: Job, name: str) -> Pieces:
+    """A set's frames, adapted."""
+    folder = job.folder("select") / name
+    frames = arrays.load(folder / "frames", Frames)
+    return Pieces(list(frames.each()), read_json(folder / "counts.json"))
 
 
 def load_selection(job: Job, name: str, piece: int) -> Selection:
@@ -30,4 +42,4 @@ def load_selection(job: Job, name: str, piece: int) -> Selection:
 
 
 def _select(decoder: Decoder, frames: Floats) -> Selection:
-    return decoder.select(decoder.queries(frames))
+    return decoder.select(frames, decoder.queries(frames))

@@ -1,11 +1,20 @@
-"""Print the table for table3.sh: ``table3.py CORPUS EXPERIMENT...``, each named by its metric."""
+"""Print a table of results: ``table.py CORPUS EXPERIMENT...``, each named as its row."""
 
 import json
 import sys
 from pathlib import Path
 
-#: WER on nov92, from Table 3 of Matton, Van Compernolle and Cools (2009).
-PUBLISHED = {"euclidean": 9.8, "mahalanobis": 9.4, "mce-diagonal": 9.3, "mce-sparse": 8.9}
+#: WER on nov92, from Tables 3 and 4 of Matton, Van Compernolle and Cools (2009).
+PUBLISHED = {
+    "euclidean": 9.8,
+    "mahalanobis": 9.4,
+    "mce-diagonal": 9.3,
+    "mce-sparse": 8.9,
+    "templates-mahalanobis": 9.4,
+    "templates-mce": 8.9,
+    "hmm-ml": 8.41,
+    "hmm-mce": 8.05,
+}
 
 
 def cell(result: dict) -> str:
@@ -20,12 +29,12 @@ def main(corpus: str, *experiments: str) -> None:
         sets = json.loads((folder / "results.json").read_bytes())["sets"]
         rows[folder.name] = {name: cell(result) for name, result in sets.items()}
         if corpus.startswith("wsj"):
-            rows[folder.name]["published, nov92"] = str(PUBLISHED[folder.name])
-    header = ["metric", *next(iter(rows.values()))]
+            rows[folder.name]["published, nov92"] = str(PUBLISHED.get(folder.name, ""))
+    header = ["system", *next(iter(rows.values()))]
     synthetic = ", on synthetic speech" if corpus.endswith("demo") else ""
     print(f"WER in % with its 95% bootstrap interval{synthetic}\n")
-    for cells in [header, ["-" * 20] * len(header), *([k, *v.values()] for k, v in rows.items())]:
-        print("|", " | ".join(text.ljust(20) for text in cells), "|")
+    for cells in [header, ["-" * 21] * len(header), *([k, *v.values()] for k, v in rows.items())]:
+        print("|", " | ".join(text.ljust(21) for text in cells), "|")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,112 @@
+"""Feature-space maximum likelihood linear regression, with a prior for when speech is scarce.
+
+A transform W, (D, D + 1), takes a frame x to ``W [x, 1]``. It maximises the likelihood of a
+speaker's frames under the HMM states that they were aligned to, times a Gaussian prior. The prior
+is wide in the directions in which the training speakers differ, and narrow in all others. So a
+few seconds of speech move the transform in those directions only, and minutes move it freely.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from tbsr.align.gmm import Mixtures, expected_parameters
+from tbsr.align.tree import FIRST_SPOKEN, SILENT
+from tbsr.arrays import Floats, Ints
+from tbsr.parallel import shards
+
+#: A speaker with more frames than this is fitted to an even sample of them.
+MOST_FRAMES = 20_000
+MOST_DIRECTIONS = 100
+#: The prior's precision for an element of a transform, outside its wide directions, is the first
+#: plus the second over the frames of speech. A few frames say even less than their number
+#: suggests: they come from a few phones, and the transform can learn their mistakes by heart.
+PRECISION, CAUTION = 150.0, 6e5
+#: A direction in which speakers vary this much is twice as wide as the others, in variance.
+ELEMENT_VARIANCE = 0.0005
+#: Silence counts for at most this share of the speech.
+SILENCE_SHARE = 0.2
+ITERATIONS = 40
+
+
+class Prior(NamedTuple):
+    """Its precision matrix is a multiple of ``I - directions' directions``."""
+
+    mean: Floats  # (D, D + 1)
+    directions: Floats  # (directions, D * (D + 1)) orthogonal, each shorter than 1
+
+
+def flat_prior(dimensions: int) -> Prior:
+    """One that knows no speakers, and leaves frames as they are."""
+    return Prior(np.eye(dimensions, dimensions + 1), np.empty((0, dimensions * (dimensions + 1))))
+
+
+def fit_prior(transforms: Sequence[Floats]) -> Prior:
+    """The mean of speakers' transforms, and their principal components."""
+    mean = np.mean(transforms, axis=0)
+    sample = np.array(transforms[:: len(transforms) // (10 * MOST_DIRECTIONS) + 1]) - mean
+    _, spreads, axes = np.linalg.svd(sample.reshape(len(sample), -1), full_matrices=False)
+    variances = spreads[:MOST_DIRECTIONS, None] ** 2 / len(sample)
+    shares = variances / (variances + ELEMENT_VARIANCE)
+    return Prior(mean, np.sqrt(shares) * axes[:MOST_DIRECTIONS])
+
+
+def transformed(values: Floats, transform: Floats) -> Floats:
+    transform = transform.astype(np.float32)
+    return values @ transform[:, :-1].T + transform[:, -1]
+
+
+def fit_transform(
+    values: Floats, classes: Ints, start: Floats, mixtures: Mixtures, prior: Prior
+) -> Floats:
+    """One speaker's transform, from their frames and each one's class.
+
+    It is a step of EM: `start` decides which Gaussians of its class a frame belongs to.
+    """
+    spoken, silent = np.flatnonzero(classes >= FIRST_SPOKEN), np.flatnonzero(classes == SILENT)
+    if not len(spoken):
+        return prior.mean
+    precision, speech = PRECISION + CAUTION / len(spoken), _even_sample(spoken, MOST_FRAMES)
+    rows = np.concatenate([speech, _even_sample(silent, int(SILENCE_SHARE * len(speech)))])
+    targets = expected_parameters(transformed(values[rows], start), classes[rows], mixtures)
+    extended = np.column_stack([values[rows], np.ones(len(rows), np.float32)])
+    quadratic, linear = _scatters(extended, targets[0]), targets[1].T @ extended
+    # In the variables of these factors, each row's curvature is nearly the identity.
+    curvatures = quadratic + precision * np.eye(extended.shape[1])
+    factors = np.linalg.inv(np.linalg.cholesky(curvatures))
+
+    def transform_at(variables: Floats) -> Floats:
+        return start + (variables.reshape(len(start), 1, -1) @ factors)[:, 0]
+
+    def objective(variables: Floats) -> tuple[float, Floats]:
+        transform = transform_at(variables)
+        gap, square = (transform - prior.mean).ravel(), transform[:, :-1]
+        pull = precision * (gap - prior.directions @ gap @ prior.directions)
+        pushed = (quadratic @ transform[..., None])[..., 0]
+        value = np.vdot(transform, pushed / 2 - linear) + gap @ pull / 2
+        gradient = pushed - linear + pull.reshape(transform.shape)
+        gradient[:, :-1] -= len(rows) * np.linalg.inv(square).T
+        value -= len(rows) * np.linalg.slogdet(square)[1]
+        return float(value), (factors @ gradient[..., None]).ravel()
+
+    options = {"maxiter": ITERATIONS, "ftol": 1e-7}
+    best = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
+    return transform_at(best.x)
+
+
+def _even_sample(rows: Ints, most: int) -> Ints:
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // max(most, 1)]
+
+
+def _scatters(frames: Floats, weights: Floats) -> Floats:
+    """``sum over t of weights[t, i] * outer(frames[t], frames[t])`` for each i."""
+    i, j = np.triu_indices(frames.shape[1])
+    sums = np.zeros((len(i), weights.shape[1]))
+    for block in shards(len(frames), 256):
+        columns = np.ascontiguousarray(frames[block.start : block.stop].T)
+        sums += (columns[i] * columns[j]) @ weights[block.start : block.stop]
+    scatters = np.empty((weights.shape[1], frames.shape[1], frames.shape[1]))
+    scatters[:, i, j] = scatters[:, j, i] = sums.T
+    return scatters

@@ -1,0 +1,101 @@
+"""Where an utterance's errors come from: the vocabulary, selection, the search or the models."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tbsr.align.transcript import TranscriptGraph, transcript_graph
+from tbsr.arrays import Ints, kernel
+from tbsr.decode.crossings import Evidence
+from tbsr.decode.decoder import Decoder
+from tbsr.decode.lattice import Lattice, Weights, arc_costs, least_costs
+from tbsr.decode.search import search
+from tbsr.decode.stretches import Stretches
+from tbsr.lang.language import Network
+from tbsr.lang.lexicon import SILENCE
+from tbsr.lang.lookahead import build_lookahead
+from tbsr.lang.ngram import FORBIDDEN, sentence_model
+
+#: Why the right words were not found: one is outside the vocabulary; the phone graph cannot spell
+#: them; they score better than the words found, but were pruned; or they score worse.
+Cause = Literal["vocabulary", "graph", "search", "model"]
+#: The reference's own search is as good as unpruned.
+WIDE = 1e4
+#: Costs closer than this are equal.
+TOLERANCE = 0.5
+
+
+class Oracle(NamedTuple):
+    errors: int
+    phones: int
+
+
+def find_cause(
+    decoder: Decoder,
+    evidence: Evidence,
+    lattice: Lattice,
+    weights: Weights,
+    words: Sequence[int | None],
+) -> Cause:
+    """Why the search that made `lattice` did not find these words, if it did not."""
+    known = [word for word in words if word is not None]
+    if len(known) < len(words):
+        return "vocabulary"
+    tree, ngrams, _ = decoder.language.network
+    only = sentence_model(ngrams, known)
+    settings = replace(decoder.settings.search, beam=WIDE, lattice_beam=0.0, tokens=10**6)
+    network = Network(tree, only, build_lookahead(tree, only))
+    forced = search(evidence, decoder.listener.tying, network, weights, settings, WIDE)
+    if forced.ngram.max() >= FORBIDDEN:
+        return "graph"
+    right, found = (least_costs(own, arc_costs(own, weights))[0][-1] for own in (forced, lattice))
+    return "search" if right < found - TOLERANCE else "model"
+
+
+def graph_oracle(
+    pieces: Sequence[Stretches], phones: int, words: Sequence[Sequence[tuple[int, ...]]]
+) -> Oracle:
+    """The fewest phone edits between any path of the graphs and any way to say the words."""
+    reference = transcript_graph(words)
+    edits: Ints = np.full(len(reference.words) + 1, np.iinfo(np.int32).max // 2, np.int32)
+    edits[-1] = 0
+    for piece in (Stretches(np.zeros(1, np.int32), np.zeros(0, np.int16)), *pieces):
+        edits = _edits(piece, phones, reference, edits)
+    errors = edits[reference.sources[reference.offsets[-2] :]].min()
+    return Oracle(int(errors), sum(min(map(len, ways)) for ways in words))
+
+
+@kernel
+def _edits(stretches: Stretches, phones: int, reference: TranscriptGraph, start: Ints) -> Ints:
+    """The fewest edits at a graph's end, for each node of the reference and lastly its start.
+
+    An arc is inserted or stands for the next node, and a node may be deleted. Silence is free.
+    """
+    (offsets, durations), frames = stretches, (len(stretches.offsets) - 1) // phones
+    names, far = reference.triphones[:, 1], np.int32(np.iinfo(np.int32).max // 2)
+    ring = np.full((durations.max() + 1 if len(durations) else 1, len(start)), far, np.int32)
+    ring[0], before, crossed = start, np.full_like(start, far), np.empty_like(start)
+    for t in range(frames + 1):
+        here = ring[t % len(ring)]
+        for node in range(len(names)):
+            before[node] = far
+            for arc in range(reference.offsets[node], reference.offsets[node + 1]):
+                before[node] = min(before[node], here[reference.sources[arc]])
+            here[node] = min(here[node], before[node] + (names[node] != SILENCE))
+        if t == frames:
+            break
+        for phone in range(phones):
+            low, high = offsets[t * phones + phone], offsets[t * phones + phone + 1]
+            if low < high:
+                crossed[-1] = here[-1] + (phone != SILENCE)
+                for node in range(len(names)):
+                    inserted = here[node] + (phone != SILENCE)
+                    crossed[node] = min(inserted, before[node] + (phone != names[node]))
+                for n in durations[low:high]:
+                    there = ring[(t + n) % len(ring)]
+                    for node in range(len(there)):
+                        there[node] = min(there[node], crossed[node])
+        here[:] = far
+    return ring[frames % len(ring)].copy()

@@ -1,0 +1,27 @@
+"""What can be said: the words, their tree and the language model, as the searches take them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tbsr.lang.lexicon import SILENCE
+from tbsr.lang.lookahead import Lookahead, build_lookahead
+from tbsr.lang.ngram import Ngrams
+from tbsr.lang.prefix_tree import PAUSE, Ending, PrefixTree, build_tree
+
+
+class Network(NamedTuple):
+    """The part of a language that kernels read."""
+
+    tree: PrefixTree
+    ngrams: Ngrams
+    lookahead: Lookahead
+
+
+class Language(NamedTuple):
+    words: list[str]
+    network: Network
+
+
+def build_language(words: list[str], ngrams: Ngrams, endings: Iterable[Ending]) -> Language:
+    tree = build_tree(Ending((SILENCE,), PAUSE, (0.0, 0.0)), endings)
+    return Language(words, Network(tree, ngrams, build_lookahead(tree, ngrams)))

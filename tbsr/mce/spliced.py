@@ -1,0 +1,84 @@
+"""The MCE loss of the metric over confusions, through spliced costs, and its gradient."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import zip_longest
+
+import numpy as np
+
+from tbsr.arrays import Floats
+from tbsr.decode.classcosts import open_class_costs
+from tbsr.decode.dtw import distance_slopes, shape_distances, warping_of
+from tbsr.decode.hits import hits_at
+from tbsr.mce.confusions import Confusions, expected_errors
+from tbsr.mce.training import Batch
+from tbsr.metric.pairs import Pairs, distance_gradient, quadratic_forms
+from tbsr.metric.sparse import SparseMetric
+from tbsr.parallel import Workers
+from tbsr.settings import MetricSettings
+from tbsr.templates.bank import Bank
+from tbsr.templates.database import Templates
+from tbsr.templates.index import build_index
+
+HITS = 16
+#: A pair of frames that weighs less than this in the loss is left out of the gradient.
+NEGLIGIBLE = 1e-5
+
+
+def confusion_batches(
+    confusions: Sequence[Sequence[Confusions]],
+    values: Floats,
+    templates: Templates,
+    banks: Sequence[Bank],
+    settings: MetricSettings,
+    workers: Workers,
+) -> list[Batch]:
+    """Each takes a batch from both folds of speakers, against the bank of the other fold."""
+    root_scale = warping_of(settings, values.shape[1]).root_scale
+
+    def evaluate(pair: Sequence[Confusions | None], metric: SparseMetric) -> tuple[float, Floats]:
+        matrices = metric.matrices().astype(np.float32)
+        sides = [(own, bank) for own, bank in zip(pair, banks, strict=True) if own]
+        losses, gradients = zip(
+            *workers.map(
+                lambda side: spliced_loss(*side, values, templates, matrices, root_scale), sides
+            ),
+            strict=True,
+        )
+        frames = sum(int(own.frames[0]) for own, _ in sides)
+        return sum(losses) / frames, metric.gradient(np.sum(gradients, axis=0) / frames)
+
+    return [partial(evaluate, pair) for pair in zip_longest(*confusions)]
+
+
+def spliced_loss(
+    confusions: Confusions,
+    bank: Bank,
+    values: Floats,
+    templates: Templates,
+    matrices: Floats,
+    root_scale: float,
+) -> tuple[float, Floats]:
+    """The expected errors, and their gradient by the matrices.
+
+    A cell costs what it would in decoding: a soft minimum over the nearest frames in its class,
+    which are sought afresh. A class that the bank lacks is out of the running.
+    """
+    index = build_index(templates, bank, matrices)
+    filled = np.diff(index.offsets)[confusions.classes] > 0
+    classes, rows = (own[filled].astype(np.int64) for own in (confusions.classes, confusions.rows))
+    frames, offsets = values[rows], np.searchsorted(classes, np.arange(len(matrices) + 1))
+    norms = quadratic_forms(Pairs(frames, offsets), matrices) + index.biases[classes]
+    points = np.column_stack([frames, np.ones(len(frames), np.float32)])
+    hits = hits_at(points, norms, classes, rows, index, HITS)
+    squared, shares = open_class_costs(hits, index)
+    costs = index.biases[confusions.classes]
+    costs[filled] = shape_distances(squared, root_scale)
+    loss, by_cost = expected_errors(confusions, costs)
+
+    weights = (by_cost[filled] * distance_slopes(squared, root_scale))[:, None] * shares
+    cells, lanes = np.nonzero(np.abs(weights) > NEGLIGIBLE)
+    middles = templates.offsets[:-1] + templates.lengths // 2
+    keys = index.rows[middles[hits.owners[cells, lanes]] - hits.leads[cells, lanes]]
+    pairs = Pairs(frames[cells] - bank.frames[keys], np.searchsorted(cells, offsets))
+    return loss, distance_gradient(pairs, weights[cells, lanes], matrices)

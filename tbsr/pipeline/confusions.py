@@ -1,0 +1,58 @@
+"""The confusions in an experiment: stage 3 gathers them, and both it and stage 5 train on them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tbsr import arrays
+from tbsr.arrays import Ints
+from tbsr.decode.listener import Listener
+from tbsr.features.frames import Frames
+from tbsr.lang.language import Language
+from tbsr.mce.confusions import Confusions
+from tbsr.mce.folds import FOLDS, speaker_folds
+from tbsr.mce.gathering import deal_batches, gather
+from tbsr.pipeline.job import Job, View
+
+
+def training_folds(job: Job) -> Ints:
+    return speaker_folds(job.task.train, np.array(job.task.fit))
+
+
+def save_confusions(
+    job: Job, frames: Frames, truth: Ints, listener: Listener, language: Language
+) -> None:
+    """Decode the aligned utterances, in batches that each keep to one fold and one view."""
+    folds, batches = training_folds(job), {}
+    left = np.array([truth[frames.rows(u)].max(initial=-1) >= 0 for u in range(len(folds))])
+    for view in job.views:
+        for fold in FOLDS:
+            own = np.flatnonzero(left & job.visible(view) & (folds == fold))
+            for number, batch in enumerate(deal_batches(own, frames.lengths)):
+                batches[_folder(job, view, fold) / f"{number:05}"] = batch
+        left &= ~job.visible(view)
+    found = job.workers.map(
+        lambda batch: gather(batch, frames, truth, listener, language),
+        list(batches.values()),
+        "confusions",
+    )
+    for folder, confusions in zip(batches, found, strict=True):
+        arrays.save(folder, confusions)
+
+
+def load_confusions(job: Job, view: View) -> list[list[Confusions]]:
+    """The batches of each fold that a view may learn from."""
+    views = job.views[: job.views.index(view) + 1]
+    return [
+        [
+            arrays.load(batch, Confusions)
+            for own in views
+            for batch in sorted(_folder(job, own, fold).glob("[0-9]*"))
+        ]
+        for fold in FOLDS
+    ]
+
+
+def _folder(job: Job, view: View, fold: int) -> Path:
+    """Where the batches are that a view sees, and no view before it."""
+    return job.folder("project") / view / "confusions" / str(fold)

@@ -1,0 +1,75 @@
+"""One evaluated set in stage 8: its lattices under any weights, and what went wrong in them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tbsr.align.transcript import pronounce
+from tbsr.arrays import offsets_of
+from tbsr.decode.crossings import Evidence
+from tbsr.decode.diagnosis import find_cause, graph_oracle
+from tbsr.decode.lattice import Lattice, Weights
+from tbsr.decode.rescoring import Rescorer
+from tbsr.lang.prefix_tree import PAUSE
+from tbsr.pipeline.evaluated import parts_for
+from tbsr.pipeline.job import Job
+from tbsr.pipeline.stages import graph, prepare, select
+from tbsr.scoring.wer import count_errors
+from tbsr.text import fold
+from tbsr.transcript import Transcript
+
+
+class Searched:
+    def __init__(self, job: Job, name: str, rescorer: Rescorer | None) -> None:
+        self._job, self._name, self._rescorer = job, name, rescorer
+        self._decoder, self._pieces = parts_for(job, name).decoder(), select.load_pieces(job, name)
+        self._found: dict[Weights, list[Lattice]] = {}
+        self.utterances = job.task.evaluated[name]
+
+    def lattices(self, weights: Weights) -> list[Lattice]:
+        """One for each utterance, rescored if that is asked for."""
+        found = self._search(weights)
+        rescored = map(self._rescorer.rescore, found) if self._rescorer else found
+        return list(self._pieces.regroup(rescored))
+
+    def diagnose(self, weights: Weights, transcripts: Sequence[Transcript]) -> dict[str, Any]:
+        """By id: the phone graph's oracle errors and the reference's phones, and any cause.
+
+        An utterance that was not searched in one piece has the cause "unknown".
+        """
+        job, decoder, lattices = self._job, self._decoder, self._search(weights)
+        lexicon, firsts = prepare.load_lexicon(job), offsets_of(self._pieces.counts)
+        sayable = set(decoder.language.network.tree.words.tolist()) - {PAUSE}
+        numbers = {fold(decoder.language.words[word]): word for word in sorted(sayable)}
+
+        def examine(number: int) -> dict[str, Any]:
+            said, pieces = self.utterances[number].words or (), range(*firsts[number : number + 2])
+            stretches = [graph.load_graph(job, self._name, piece).stretches for piece in pieces]
+            oracle = graph_oracle(stretches, len(lexicon.phones), pronounce(said, lexicon))
+            cause = None
+            if count_errors(said, transcripts[number].words).errors:
+                cause, words = "unknown", [numbers.get(fold(word)) for word in said]
+                if len(pieces) == 1:
+                    found = self._evidence(pieces[0]), lattices[pieces[0]]
+                    cause = find_cause(decoder, *found, weights, words)
+            return {**oracle._asdict(), "cause": cause}
+
+        results = job.workers.map(examine, range(len(transcripts)), f"diagnosis, {self._name}")
+        return {utterance.id: own for utterance, own in zip(self.utterances, results, strict=True)}
+
+    def _search(self, weights: Weights) -> list[Lattice]:
+        """The lattice of each piece. Tuning may end on weights that it has tried."""
+
+        def search(piece: int) -> Lattice:
+            return self._decoder.search(self._evidence(piece), weights)
+
+        if weights not in self._found:
+            pieces = range(len(self._pieces.frames))
+            self._found = {
+                weights: list(self._job.workers.map(search, pieces, f"search, {self._name}"))
+            }
+        return self._found[weights]
+
+    def _evidence(self, piece: int) -> Evidence:
+        place = self._job, self._name, piece
+        found = select.load_selection(*place), graph.load_graph(*place)
+        return self._decoder.evidence(self._pieces.frames[piece], *found)
