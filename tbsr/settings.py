@@ -93,9 +93,9 @@ class SelectSettings:
     lattice_beam: float = within(240.0, 0)
     tokens: int = within(300, 1)
     # The filter.
-    classes: int = within(56, 1, 30000)
+    classes: int = within(100, 1, 30000)
     hits: int = within(32, 1, 256)
-    activations: int = within(24, 1, 10000)
+    activations: int | None = within(None, 1, 10000)
     quota: float = within(0.2, 0.001, 1)
 
 
@@ -111,10 +111,10 @@ class SearchSettings:
     lm_weight: float | None = within(None, 0, 1000)
     word_penalty: float | None = within(None, -1000, 1000)
     hmm_weight: float | None = within(None, 0, 1)
-    beam: float = within(500.0, 1)
-    lattice_beam: float = within(200.0, 0)
+    beam: float = within(450.0, 1)
+    lattice_beam: float = within(180.0, 0)
     boundary_beam: float = within(120.0, 0)
-    tokens: int = within(2500, 1)
+    tokens: int = within(150, 1)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ PRECISION, CAUTION = 150.0, 6e5
 ELEMENT_VARIANCE = 0.0005
 #: Silence counts for at most this share of the speech.
 SILENCE_SHARE = 0.2
+#: Frames that differ by less than this are digital silence, which says nothing about a recording.
+STILL = 1e-3
 ITERATIONS = 40
 
 
@@ -69,6 +71,7 @@ def fit_transform(
     if not len(spoken):
         return prior.mean
     precision, speech = PRECISION + CAUTION / len(spoken), _even_sample(spoken, MOST_FRAMES)
+    silent = silent[np.abs(values[silent] - values[silent - 1]).max(axis=1) > STILL]
     rows = np.concatenate([speech, _even_sample(silent, int(SILENCE_SHARE * len(speech)))])
     targets = expected_parameters(transformed(values[rows], start), classes[rows], mixtures)
     extended = np.column_stack([values[rows], np.ones(len(rows), np.float32)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.align.gmm import Mixtures, fit_mixtures
-from tbsr.align.transcript import NO_WORD, transcript_graph
+from tbsr.align.transcript import NO_WORD, Pronounced, transcript_graph
 from tbsr.align.tree import POSITIONS, Tying, grow_trees, monophone_tying, unit_shape
 from tbsr.align.viterbi import Alignment, force_align
 from tbsr.arrays import Bools, Floats, Ints
@@ -22,8 +22,6 @@ log = logging.getLogger(__name__)
 
 #: The flat start takes the shortest utterances, up to this many frames.
 FLAT_START_FRAMES = 45 * 60 * FRAMES_PER_SECOND
-
-Pronounced = Sequence[Sequence[tuple[int, ...]]]
 
 
 class Hmm(NamedTuple):

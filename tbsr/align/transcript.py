@@ -12,6 +12,9 @@ from tbsr.lang.lexicon import SILENCE, UNKNOWN, Lexicon
 
 NO_WORD = -1
 
+#: The pronunciations of each word of a transcript.
+Pronounced = Sequence[Sequence[tuple[int, ...]]]
+
 
 class TranscriptGraph(NamedTuple):
     """Nodes are phones in context, in an order in which every arc leads forward."""
@@ -30,7 +33,7 @@ def pronounce(words: Sequence[str], lexicon: Lexicon) -> list[list[tuple[int, ..
     ]
 
 
-def transcript_graph(words: Sequence[Sequence[tuple[int, ...]]]) -> TranscriptGraph:
+def transcript_graph(words: Pronounced) -> TranscriptGraph:
     """Any pronunciation of each word, with optional silence around them and cross-word context."""
     triphones: list[tuple[int, int, int, int]] = []
     positions: list[int] = []

@@ -20,7 +20,7 @@ from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.lang.prefix_tree import PAUSE
 
 #: A path is e times less likely for each so many units of cost.
-TEMPERATURE = 32.0
+TEMPERATURE = 44.0
 
 
 class Word(NamedTuple):

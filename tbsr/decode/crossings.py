@@ -59,11 +59,8 @@ def price(evidence: Evidence, t: int, triphone: int, costs: Floats) -> tuple[int
     phone = triphone // (PLACES * phones) % phones
     low, high = graph.offsets[t * phones + phone], graph.offsets[t * phones + phone + 1]
     if low < high:
-        classes = (
-            evidence.table[triphone, 0],
-            evidence.table[triphone, 1],
-            evidence.table[triphone, 2],
-        )
+        table = evidence.table
+        classes = table[triphone, 0], table[triphone, 1], table[triphone, 2]
         size = graph.durations[high - 1] + 1
         if len(evidence.hmm_costs):
             splice_costs(evidence.hmm_costs, classes, t, costs[0, :size])

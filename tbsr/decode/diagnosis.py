@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tbsr.align.transcript import TranscriptGraph, transcript_graph
+from tbsr.align.transcript import Pronounced, TranscriptGraph, transcript_graph
 from tbsr.arrays import Ints, kernel
 from tbsr.decode.crossings import Evidence
 from tbsr.decode.decoder import Decoder
@@ -54,29 +54,23 @@ def find_cause(
     return "search" if right < found - TOLERANCE else "model"
 
 
-def graph_oracle(
-    pieces: Sequence[Stretches], phones: int, words: Sequence[Sequence[tuple[int, ...]]]
-) -> Oracle:
-    """The fewest phone edits between any path of the graphs and any way to say the words."""
+def graph_oracle(stretches: Stretches, phones: int, words: Pronounced) -> Oracle:
+    """The fewest phone edits between any path of a graph and any way to say the words."""
     reference = transcript_graph(words)
-    edits: Ints = np.full(len(reference.words) + 1, np.iinfo(np.int32).max // 2, np.int32)
-    edits[-1] = 0
-    for piece in (Stretches(np.zeros(1, np.int32), np.zeros(0, np.int16)), *pieces):
-        edits = _edits(piece, phones, reference, edits)
-    errors = edits[reference.sources[reference.offsets[-2] :]].min()
+    errors = _edits(stretches, phones, reference)[reference.sources[reference.offsets[-2] :]].min()
     return Oracle(int(errors), sum(min(map(len, ways)) for ways in words))
 
 
 @kernel
-def _edits(stretches: Stretches, phones: int, reference: TranscriptGraph, start: Ints) -> Ints:
-    """The fewest edits at a graph's end, for each node of the reference and lastly its start.
+def _edits(stretches: Stretches, phones: int, reference: TranscriptGraph) -> Ints:
+    """The fewest edits at the graph's end, for each node of the reference and lastly its start.
 
     An arc is inserted or stands for the next node, and a node may be deleted. Silence is free.
     """
     (offsets, durations), frames = stretches, (len(stretches.offsets) - 1) // phones
-    names, far = reference.triphones[:, 1], np.int32(np.iinfo(np.int32).max // 2)
-    ring = np.full((durations.max() + 1 if len(durations) else 1, len(start)), far, np.int32)
-    ring[0], before, crossed = start, np.full_like(start, far), np.empty_like(start)
+    names, far = reference.triphones[:, 1], np.int32(1 << 30)
+    ring = np.full((durations.max() + 1, len(names) + 1), far, np.int32)
+    before, crossed, ring[0, -1] = ring[0].copy(), ring[0].copy(), 0
     for t in range(frames + 1):
         here = ring[t % len(ring)]
         for node in range(len(names)):
@@ -98,4 +92,4 @@ def _edits(stretches: Stretches, phones: int, reference: TranscriptGraph, start:
                     for node in range(len(there)):
                         there[node] = min(there[node], crossed[node])
         here[:] = far
-    return ring[frames % len(ring)].copy()
+    return ring[frames % len(ring)]

@@ -52,21 +52,13 @@ def find_moves(
     A move from silence to silence is never pruned.
     """
     (tree, ngrams, lookahead), (questions, answers) = network, memo
-    moves, roots, phones = (
-        [Move(token, 0, 0) for token in tokens[:0]],
-        tree.children[0],
-        len(bounds),
-    )
+    moves = [Move(token, 0, 0) for token in tokens[:0]]
+    roots, phones = tree.children[0], len(bounds)
     for token in tokens:
         phone, last = int64(tree.phones[token.node]), tree.endings[token.node, 1]
         for own in range(tree.endings[token.node, 0], last + 1):
-            state, word, cost, ngram, ending = (
-                token.state,
-                token.word,
-                token.cost,
-                np.float32(0),
-                NONE,
-            )
+            state, word, cost = token.state, token.word, token.cost
+            ngram, ending = np.float32(0), NONE
             low, high = tree.children[token.node], tree.children[token.node + 1]
             place = BEGINS * (token.node < roots)
             if own < last:  # a word ends; the extra last round goes on within the word
@@ -91,7 +83,6 @@ def find_moves(
                         triphone = ((token.left * phones + phone) * phones + right) * PLACES + place
                         way = token.step, triphone, ending, np.float64(language)
                         moved = Token(node, phone, state, word, total, ahead, *way)
-                        moves.append(
-                            Move(moved, mix(mix(identity(token), own), node), int64(right))
-                        )
+                        key = mix(mix(identity(token), own), node)
+                        moves.append(Move(moved, key, int64(right)))
     return moves

@@ -12,7 +12,7 @@ import numpy as np
 from tbsr.arrays import offsets_of
 from tbsr.decode.lattice import Lattice
 from tbsr.errors import FileError, TbsrError
-from tbsr.lang.arpa import is_binary, rewrite_arpa
+from tbsr.lang.arpa import END, UNKNOWN_WORD, is_binary, rewrite_arpa
 from tbsr.lang.prefix_tree import PAUSE
 
 log = logging.getLogger(__name__)
@@ -22,9 +22,7 @@ def import_kenlm() -> Any:
     try:
         import kenlm
     except ImportError:
-        cure = (
-            "install it with: pip install kenlm (it needs a C++ compiler and Python 3.12 or older)"
-        )
+        cure = "run: pip install kenlm (it needs a C++ compiler, and Python 3.12 or older)"
         raise TbsrError(f"--rescore-lm needs kenlm; {cure}") from None
     return kenlm
 
@@ -47,26 +45,22 @@ class Rescorer:
 
     def rescore(self, lattice: Lattice) -> Lattice:
         """The same paths, with each node split by the histories that the model tells apart."""
-        model, last, start = self._model, len(lattice.times) - 1, self._kenlm.State()
-        model.BeginSentenceWrite(start)
+        last, start, arcs = len(lattice.times) - 1, self._kenlm.State(), []
+        self._model.BeginSentenceWrite(start)
         copies: list[dict[Any, int]] = [{start: 0}, *({} for _ in range(last))]
-        arcs = []
-        fields = lattice.sources, lattice.targets, lattice.words, lattice.ngram
-        for arc, (source, target, word, old) in enumerate(
-            zip(*(f.tolist() for f in fields), strict=True)
-        ):
+        links = np.column_stack([lattice.sources, lattice.targets, lattice.words]).tolist()
+        for arc, (source, target, word) in enumerate(links):
             for state, copy in copies[source].items():
-                after, cost = state, 0.0
-                if target == last or word != PAUSE:
-                    after, form = (
-                        self._kenlm.State(),
-                        "</s>" if target == last else self._words[word],
-                    )
-                    cost = -math.log(10) * model.BaseScore(state, form or "<unk>", after)
-                    after, cost = None if target == last else after, cost if form else old
-                arcs.append(
-                    (arc, copy, copies[target].setdefault(after, len(copies[target])), cost)
-                )
+                if target == last:
+                    cost, after = self._step(state, END)[0], None
+                elif word == PAUSE:
+                    cost, after = 0.0, state
+                elif self._words[word]:
+                    cost, after = self._step(state, self._words[word])
+                else:
+                    cost, after = lattice.ngram[arc], self._step(state, UNKNOWN_WORD)[1]
+                reached = copies[target].setdefault(after, len(copies[target]))
+                arcs.append((arc, copy, reached, cost))
         originals, sources, targets, costs = map(np.array, zip(*arcs, strict=True))
         counts = [len(own) for own in copies]
         firsts = offsets_of(counts)
@@ -76,6 +70,10 @@ class Rescorer:
             targets=(firsts[kept.targets] + targets).astype(np.int32),
             ngram=costs.astype(np.float32),
         )
+
+    def _step(self, state: Any, word: str) -> tuple[float, Any]:
+        after = self._kenlm.State()
+        return -math.log(10) * self._model.BaseScore(state, word, after), after
 
     def _load(self, path: Path) -> Any:
         """kenlm refuses many an ARPA file that is in use, so it gets a plain copy."""

@@ -24,6 +24,8 @@ SLOT = 4
 CEILING = 30.0
 #: Votes are divided by a template's length plus this, or short ones would win by chance.
 LENGTH_OFFSET = 4
+#: Activations a frame. A guide leaves few phones, and more of their templates only add noise.
+GUIDED, UNGUIDED = 24, 64
 
 
 class Selection(NamedTuple):
@@ -50,7 +52,7 @@ def select(
     hits = find_hits(queries, gate, index, settings.hits)
     found, middles, votes = vote(hits, templates, gate.shape[1])
     order = np.argsort(-votes)
-    room = settings.activations * SLOT
+    room = (settings.activations or (GUIDED if len(guide) else UNGUIDED)) * SLOT
     slots = np.clip(middles[order], 0, gate.shape[1]) // SLOT
     phones = templates.phones[found[order]]
     kept = order[within_quota(slots, phones, room, max(1, round(settings.quota * room)))]

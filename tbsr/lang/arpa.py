@@ -22,8 +22,7 @@ log = logging.getLogger(__name__)
 
 #: The format's stand-in for the logarithm of zero.
 LOG_ZERO = -99.0
-BEGIN, END = "<s>", "</s>"
-MARKERS = (BEGIN, END, "<unk>")
+MARKERS = BEGIN, END, UNKNOWN_WORD = "<s>", "</s>", "<unk>"
 
 _GZIP, _COMPRESS, _KENLM = b"\x1f\x8b", b"\x1f\x9d", b"mmap lm "
 _COUNT = re.compile(r"ngram\s+(\d+)\s*=\s*(\d+)")
@@ -63,25 +62,25 @@ def is_binary(path: Path) -> bool:
 
 
 def rewrite_arpa(source: Path, target: Path) -> Path:
-    """Write the model in the plainest form: with no header, bigrams, and all three markers."""
+    """Write the model in its plainest form: no header, all three markers, at least two orders."""
     vocabulary, sections = read_arpa(source)
-    names = np.array(
-        [word.lower() if word.lower() in MARKERS else word for word in vocabulary], object
-    )
-    added = [f"{LOG_ZERO * (own != END)}\t{own}\t0\n" for own in MARKERS if own not in names]
-    counts = [len(added) + len(names), *(len(own.words) for own in sections[1:])]
+    spelt = [word.lower() if word.lower() in MARKERS else word for word in vocabulary]
+    added = [f"{LOG_ZERO * (own != END)}\t{own}\n" for own in MARKERS if own not in spelt]
+    if len(sections) == 1:
+        nothing = np.empty((0, 2), int), np.empty(0), np.empty(0)
+        sections = [sections[0]._replace(backoff=0 * sections[0].backoff), Section(*nothing)]
+    counts = [len(spelt) + len(added), *(len(own.words) for own in sections[1:])]
     with target.open("w", encoding="utf-8", newline="\n") as file:
         file.write("\\data\\\n")
-        file.writelines(
-            f"ngram {n}={count}\n" for n, count in enumerate([*counts, 0][: max(len(counts), 2)], 1)
-        )
+        file.writelines(f"ngram {order}={count}\n" for order, count in enumerate(counts, start=1))
         for order, (words, logprob, backoff) in enumerate(sections, start=1):
             file.write(f"\n\\{order}-grams:\n")
             file.writelines(added if order == 1 else [])
-            for own, gram, weight in zip(logprob.clip(max=0), names[words], backoff, strict=True):
-                tail = f"\t{weight}" if order < len(sections) else ""
-                file.write(f"{own}\t{' '.join(gram)}{tail}\n")
-        file.write("\n\\2-grams:\n" * (len(sections) == 1) + "\n\\end\\\n")
+            grams = map(" ".join, np.array(spelt, object)[words])
+            for own, gram, weight in zip(logprob.clip(max=0), grams, backoff, strict=True):
+                tail = f"\t{weight}" if weight and order < len(sections) else ""
+                file.write(f"{own}\t{gram}{tail}\n")
+        file.write("\n\\end\\\n")
     return target
 
 

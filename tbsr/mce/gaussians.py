@@ -53,11 +53,8 @@ def _accumulate(
 def _updated(mixtures: Mixtures, statistics: Floats) -> Mixtures:
     """Pool the statistics with enough of the old Gaussian to keep each variance well above 0."""
     means, variances = mixtures.means, 1 / mixtures.precisions
-    (sums, squares), counts, rivals = (
-        np.hsplit(statistics[:, :-2], 2),
-        statistics[:, -2:-1],
-        statistics[:, -1:],
-    )
+    sums, squares = np.hsplit(statistics[:, :-2], 2)
+    counts, rivals = np.hsplit(statistics[:, -2:], 2)
     squares = (squares - 2 * means * sums + counts * means**2) / variances
     sums = (sums - counts * means) / np.sqrt(variances)
     # In these standard units, a variance is 0 where (squares + D) (counts + D) = sums ** 2.

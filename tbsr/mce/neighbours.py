@@ -88,11 +88,8 @@ def _find(
     candidates = np.unique(
         np.column_stack([a[order] for a in (owners, sides, found, mismatches)]), axis=0
     )
-    form = (
-        warping_of(settings, templates.frames.shape[1]),
-        settings.context_penalty,
-        settings.neighbours,
-    )
+    warping = warping_of(settings, templates.frames.shape[1])
+    form = warping, settings.context_penalty, settings.neighbours
     paths, gammas, penalties = _nearest(queries, offsets, candidates, templates, index, *form)
     usable = (penalties.min(axis=2) < HUGE).all(axis=1)
     frames = np.repeat(usable, lengths)

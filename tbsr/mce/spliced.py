@@ -39,12 +39,9 @@ def confusion_batches(
     def evaluate(pair: Sequence[Confusions | None], metric: SparseMetric) -> tuple[float, Floats]:
         matrices = metric.matrices().astype(np.float32)
         sides = [(own, bank) for own, bank in zip(pair, banks, strict=True) if own]
-        losses, gradients = zip(
-            *workers.map(
-                lambda side: spliced_loss(*side, values, templates, matrices, root_scale), sides
-            ),
-            strict=True,
-        )
+        shared = values, templates, matrices, root_scale
+        results = workers.map(lambda side: spliced_loss(*side, *shared), sides)
+        losses, gradients = zip(*results, strict=True)
         frames = sum(int(own.frames[0]) for own, _ in sides)
         return sum(losses) / frames, metric.gradient(np.sum(gradients, axis=0) / frames)
 

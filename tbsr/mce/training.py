@@ -47,10 +47,8 @@ def train(
     yield Checkpoint(metric, 0, 0.0, [])
     if not batches:
         return
-    optimiser, random = (
-        make_optimiser(settings.optimiser, settings.step_size),
-        np.random.default_rng(0),
-    )
+    optimiser = make_optimiser(settings.optimiser, settings.step_size)
+    random = np.random.default_rng(0)
     schedule = np.concatenate([random.permutation(len(batches)) for _ in range(settings.epochs)])
     stretches = np.array_split(np.arange(len(schedule)), min(settings.checkpoints, len(schedule)))
     for number, stretch in enumerate(stretches, start=1):

@@ -6,7 +6,7 @@ from typing import Any
 from tbsr.align.transcript import pronounce
 from tbsr.arrays import offsets_of
 from tbsr.decode.crossings import Evidence
-from tbsr.decode.diagnosis import find_cause, graph_oracle
+from tbsr.decode.diagnosis import Oracle, find_cause, graph_oracle
 from tbsr.decode.lattice import Lattice, Weights
 from tbsr.decode.rescoring import Rescorer
 from tbsr.lang.prefix_tree import PAUSE
@@ -34,7 +34,7 @@ class Searched:
     def diagnose(self, weights: Weights, transcripts: Sequence[Transcript]) -> dict[str, Any]:
         """By id: the phone graph's oracle errors and the reference's phones, and any cause.
 
-        An utterance that was not searched in one piece has the cause "unknown".
+        Only an utterance that was searched in one piece is examined.
         """
         job, decoder, lattices = self._job, self._decoder, self._search(weights)
         lexicon, firsts = prepare.load_lexicon(job), offsets_of(self._pieces.counts)
@@ -42,15 +42,15 @@ class Searched:
         numbers = {fold(decoder.language.words[word]): word for word in sorted(sayable)}
 
         def examine(number: int) -> dict[str, Any]:
-            said, pieces = self.utterances[number].words or (), range(*firsts[number : number + 2])
-            stretches = [graph.load_graph(job, self._name, piece).stretches for piece in pieces]
+            said, piece = self.utterances[number].words or (), int(firsts[number])
+            wrong = count_errors(said, transcripts[number].words).errors
+            if self._pieces.counts[number] != 1:
+                return {**Oracle(0, 0)._asdict(), "cause": "unknown" if wrong else None}
+            stretches = graph.load_graph(job, self._name, piece).stretches
             oracle = graph_oracle(stretches, len(lexicon.phones), pronounce(said, lexicon))
-            cause = None
-            if count_errors(said, transcripts[number].words).errors:
-                cause, words = "unknown", [numbers.get(fold(word)) for word in said]
-                if len(pieces) == 1:
-                    found = self._evidence(pieces[0]), lattices[pieces[0]]
-                    cause = find_cause(decoder, *found, weights, words)
+            words, cause = [numbers.get(fold(word)) for word in said], None
+            if wrong:
+                cause = find_cause(decoder, self._evidence(piece), lattices[piece], weights, words)
             return {**oracle._asdict(), "cause": cause}
 
         results = job.workers.map(examine, range(len(transcripts)), f"diagnosis, {self._name}")
@@ -63,10 +63,8 @@ class Searched:
             return self._decoder.search(self._evidence(piece), weights)
 
         if weights not in self._found:
-            pieces = range(len(self._pieces.frames))
-            self._found = {
-                weights: list(self._job.workers.map(search, pieces, f"search, {self._name}"))
-            }
+            pieces, title = range(len(self._pieces.frames)), f"search, {self._name}"
+            self._found = {weights: list(self._job.workers.map(search, pieces, title))}
         return self._found[weights]
 
     def _evidence(self, piece: int) -> Evidence:

@@ -75,3 +75,13 @@ def trained(run, tmp_path_factory):
     done = run(exp, "--nj=2")
     assert done.returncode == 0, done.stderr
     return exp
+
+
+@pytest.fixture(scope="session")
+def wide(trained, run, tmp_path_factory):
+    """The same with wide beams, without which speech this clear has lattices of one sentence."""
+    exp = tmp_path_factory.mktemp("wide")
+    beams = [f"--set={a}.{b}=800" for a in ("select", "search") for b in ("beam", "lattice_beam")]
+    done = run(exp, "--from", trained, *beams)
+    assert done.returncode == 0, done.stderr
+    return exp

@@ -58,15 +58,16 @@ def test_the_results_say_where_the_errors_come_from(trained, corpus):
         assert result["search_error_rate"] == pytest.approx(100 * searches / len(found), abs=0.01)
 
 
-def test_a_larger_language_model_rescores_from_the_search_on(exp, run, corpus, tbsr, tmp_path):
+def test_a_larger_language_model_rescores_from_the_search_on(wide, run, corpus, tbsr, tmp_path):
     pytest.importorskip("kenlm")
+    exp = shutil.copytree(wide, tmp_path / "exp")
     said = Counter((exp / "details/test/hyp.txt").read_text().split())
     commonest = said.most_common(1)[0][0]
     words = json.loads((exp / "model/words.json").read_text())
     unigrams = "".join(f"{-60 if word == commonest else -2} {word.lower()}\n" for word in words)
     lm = tmp_path / "hostile.arpa"
     lm.write_text(f"\\data\\\nngram 1={len(words)}\n\\1-grams:\n{unigrams}\\end\\\n")
-    assert stages(run(exp, "--rescore-lm", lm)) == [8, 9]
+    assert stages(run(exp, "--config", wide / "settings.toml", "--rescore-lm", lm)) == [8, 9]
     rescored = (exp / "details/test/hyp.txt").read_text()
     assert rescored.split().count(commonest) < said[commonest]
     done = tbsr("transcribe", exp / "model", corpus / "small/test", "--rescore-lm", lm)
@@ -123,9 +124,9 @@ def test_changed_inputs_make_stale_just_what_depends_on_them(exp, run, corpus, t
 def test_changed_code_makes_stale_the_stages_that_use_it(exp, run_arguments, tbsr, tmp_path):
     package = Path(__file__).parents[2] / "tbsr"
     shutil.copytree(package, tmp_path / "tbsr", ignore=shutil.ignore_patterns("__pycache__"))
-    with (tmp_path / "tbsr/templates/bank.py").open("a") as file:
-        file.write("MOST_CANDIDATES = 100\n")
-    assert stages(tbsr(*run_arguments(exp, "--dry-run"), cwd=tmp_path)) == list(range(4, 10))
+    with (tmp_path / "tbsr/mce/neighbours.py").open("a") as file:
+        file.write("HITS = 100\n")
+    assert stages(tbsr(*run_arguments(exp, "--dry-run"), cwd=tmp_path)) == list(range(5, 10))
 
 
 def test_stage_reruns_from_there_and_stop_stage_stops(exp, run):

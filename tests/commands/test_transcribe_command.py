@@ -32,11 +32,11 @@ def test_a_moved_model_gives_the_experiments_hypotheses(trained, corpus, tbsr, t
     assert {path.suffix for path in model.rglob("*.*")} == {".json", ".npy"}
 
 
-def test_every_format_tells_of_the_same_words(trained, corpus, tbsr):
+def test_every_format_tells_of_the_same_words(wide, corpus, tbsr):
     def output(*options):
-        return tbsr("transcribe", trained / "model", corpus / "small/test", *options).stdout
+        return tbsr("transcribe", wide / "model", corpus / "small/test", *options).stdout
 
-    details = trained / "details/test"
+    details = wide / "details/test"
     assert output("--format=slf") == (details / "lattices.slf").read_text()
     assert output("--nbest=10") == (details / "nbest.txt").read_text()
     records = [json.loads(line) for line in output("--format=json", "--nbest=3").splitlines()]

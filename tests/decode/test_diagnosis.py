@@ -52,9 +52,5 @@ def test_the_oracle_error_against_every_path(seed):
         ]
 
     ways = [list(sum(way, ())) for way in product(*words)]
-    once = min(Levenshtein.distance(way, path) for way in ways for path in paths(0))
-    twice = min(
-        Levenshtein.distance(way, a + b) for way in ways for a in paths(0) for b in paths(0)
-    )
-    found = [graph_oracle([graph] * count, 5, words) for count in range(3)]
-    assert found == [(3, 3), (once, 3), (twice, 3)]
+    least = min(Levenshtein.distance(way, path) for way in ways for path in paths(0))
+    assert graph_oracle(graph, 5, words) == (least, 3)

@@ -76,22 +76,17 @@ def _initial(job: Job, view: View) -> SparseMetric:
 
 
 def _train(job: Job, view: View, start: SparseMetric) -> Iterator[Checkpoint]:
-    templates, tying, settings = segment.load_templates(job), project.load_tying(job), job.settings
+    templates, tying = segment.load_templates(job), project.load_tying(job)
+    settings, sharpen, workers = job.settings.metric, job.settings.segment.sharpen, job.workers
     chosen, folds = job.visible(view)[templates.utterances], training_folds(job)
-    banks = rival_banks(
-        templates, chosen, folds, tying.classes, settings.segment.sharpen, job.workers
-    )
-    if settings.metric.rivals == "confusions":
+    banks = rival_banks(templates, chosen, folds, tying.classes, sharpen, workers)
+    if settings.rivals == "confusions":
         confusions, values = load_confusions(job, view), project.load_frames(job).values
-        batches = confusion_batches(
-            confusions, values, templates, banks, settings.metric, job.workers
-        )
+        batches = confusion_batches(confusions, values, templates, banks, settings, workers)
     else:
         queries = [chosen & (folds[templates.utterances] == fold) for fold in FOLDS]
-        batches = neighbour_batches(
-            start, templates, queries, banks, tying, settings.metric, job.workers
-        )
-    return train(start, batches, settings.metric)
+        batches = neighbour_batches(start, templates, queries, banks, tying, settings, workers)
+    return train(start, batches, settings)
 
 
 def _index(job: Job, view: View, metric: SparseMetric) -> Index:
@@ -106,26 +101,20 @@ def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> tuple[SparseM
     """
     search = SearchSettings(hmm_weight=0.0)
     settings = Settings(adapt=job.settings.adapt, metric=job.settings.metric, search=search)
-    parts, every = (
-        parts_of(job, view, settings),
-        math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES),
-    )
+    parts = parts_of(job, view, settings)
+    every = math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES)
     pieces = make_pieces(job, parts, job.task.tuning_name, every)
     references = [utterance.words or () for utterance in job.task.tuning[::every]]
     weights, best, curves = first_weights(search), (np.inf, start, 0.0), []
-    for checkpoint in _train(job, view, start):
-        decode = partial(
-            parts.decoder(_index(job, view, checkpoint.metric)).decode, weights=weights
-        )
+    for metric, step, share, losses in _train(job, view, start):
+        decode = partial(parts.decoder(_index(job, view, metric)).decode, weights=weights)
         lattices = list(pieces.regroup(job.workers.map(decode, pieces.frames, "judging")))
         weights, wer, _ = tune(lattices, references, parts.language.words, weights, search)
-        log.info("MCE step %d: %.2f%% WER on %s", checkpoint.step, wer, job.task.tuning_name)
-        drift = np.sqrt(np.mean((checkpoint.metric.parameters - start.parameters)[start.mask] ** 2))
-        curves.append(
-            {"step": checkpoint.step, "wer": wer, "drift": drift, "loss": checkpoint.losses}
-        )
+        log.info("MCE step %d: %.2f%% WER on %s", step, wer, job.task.tuning_name)
+        drift = np.sqrt(np.mean((metric.parameters - start.parameters)[start.mask] ** 2))
+        curves.append({"step": step, "wer": wer, "drift": drift, "loss": losses})
         if wer <= best[0]:
-            best = wer, checkpoint.metric, checkpoint.share
+            best = wer, metric, share
     write_json(job.out / "learning_curves.json", curves)
     log.info("keeping the checkpoint with %.2f%% WER", best[0])
     return best[1:]

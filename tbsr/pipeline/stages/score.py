@@ -61,9 +61,9 @@ def _score(job: Job, name: str) -> dict[str, Any]:
 def _summary(diagnoses: list[dict[str, Any]]) -> dict[str, Any]:
     """Rates in percent: of the reference's phones, and of the utterances."""
     causes = Counter(own["cause"] for own in diagnoses if own["cause"])
-    oracle = (sum(own[key] for own in diagnoses) for key in ("errors", "phones"))
+    errors, phones = (sum(own[key] for own in diagnoses) for key in ("errors", "phones"))
     return {
-        "graph_oracle_error": round(percent(*oracle), 2),
+        "graph_oracle_error": round(percent(errors, phones), 2) if phones else None,
         "search_error_rate": round(percent(causes["search"], len(diagnoses)), 2),
         "causes": dict(causes.most_common()),
     }
