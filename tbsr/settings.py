@@ -111,10 +111,10 @@ class SearchSettings:
     lm_weight: float | None = within(None, 0, 1000)
     word_penalty: float | None = within(None, -1000, 1000)
     hmm_weight: float | None = within(None, 0, 1)
-    beam: float = within(450.0, 1)
+    beam: float | None = within(None, 1)
     lattice_beam: float = within(180.0, 0)
     boundary_beam: float = within(120.0, 0)
-    tokens: int = within(150, 1)
+    tokens: int | None = within(None, 1)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,9 @@ from tbsr.settings import Settings
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Index, Queries, make_queries
 
+#: The search's own beam and tokens. A guided graph is so small that it needs hardly any pruning.
+GUIDED_PRUNING, UNGUIDED_PRUNING = (800.0, 2500), (450.0, 150)
+
 
 @dataclass(frozen=True)
 class Decoder:
@@ -75,9 +78,11 @@ class Decoder:
 
     def search(self, evidence: Evidence, weights: Weights) -> Lattice:
         tying, network = self.listener.tying, self.language.network
-        settings, guided = self.settings.search, self.settings.select.guide == "lattice"
-        boundary_beam = float(HUGE) if guided else settings.boundary_beam
-        return search(evidence, tying, network, weights, settings, boundary_beam)
+        own, guided = self.settings.search, self.settings.select.guide == "lattice"
+        beam, tokens = GUIDED_PRUNING if guided else UNGUIDED_PRUNING
+        beams = Beams(own.beam or beam, own.lattice_beam, own.tokens or tokens)
+        boundary_beam = float(HUGE) if guided else own.boundary_beam
+        return search(evidence, tying, network, weights, beams, boundary_beam)
 
     def match(self, frames: Floats) -> tuple[Selection, PhoneGraph]:
         queries = self.queries(frames)

@@ -1,7 +1,6 @@
 """Where an utterance's errors come from: the vocabulary, selection, the search or the models."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from tbsr.decode.decoder import Decoder
 from tbsr.decode.lattice import Lattice, Weights, arc_costs, least_costs
 from tbsr.decode.search import search
 from tbsr.decode.stretches import Stretches
+from tbsr.decode.tokens import Beams
 from tbsr.lang.language import Network
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import build_lookahead
@@ -22,7 +22,7 @@ from tbsr.lang.ngram import FORBIDDEN, sentence_model
 #: them; they score better than the words found, but were pruned; or they score worse.
 Cause = Literal["vocabulary", "graph", "search", "model"]
 #: The reference's own search is as good as unpruned.
-WIDE = 1e4
+WIDE = Beams(search=1e4, lattice=0.0, tokens=10**6)
 #: Costs closer than this are equal.
 TOLERANCE = 0.5
 
@@ -45,9 +45,8 @@ def find_cause(
         return "vocabulary"
     tree, ngrams, _ = decoder.language.network
     only = sentence_model(ngrams, known)
-    settings = replace(decoder.settings.search, beam=WIDE, lattice_beam=0.0, tokens=10**6)
     network = Network(tree, only, build_lookahead(tree, only))
-    forced = search(evidence, decoder.listener.tying, network, weights, settings, WIDE)
+    forced = search(evidence, decoder.listener.tying, network, weights, WIDE, WIDE.search)
     if forced.ngram.max() >= FORBIDDEN:
         return "graph"
     right, found = (least_costs(own, arc_costs(own, weights))[0][-1] for own in (forced, lattice))

@@ -16,7 +16,6 @@ from tbsr.decode.tokens import Beams, Token, is_pausing, survivors
 from tbsr.decode.trail import Record, finish, read_record
 from tbsr.lang.language import Network
 from tbsr.lang.lookahead import Memo, new_memo
-from tbsr.settings import SearchSettings
 
 
 def search(
@@ -24,7 +23,7 @@ def search(
     tying: Tying,
     network: Network,
     weights: Weights,
-    settings: SearchSettings,
+    beams: Beams,
     boundary_beam: float,
 ) -> Lattice:
     """The word lattice of a piece of speech. It always has a path."""
@@ -33,7 +32,6 @@ def search(
     if weights.hmm_weight:
         bounds += weights.hmm_weight * spliced_bounds(stretches, evidence.hmm_costs, tying)
     outlook = Outlook(weights.hmm_weight, bounds, graph_futures(stretches, bounds, tying.phones))
-    beams = Beams(settings.beam, settings.lattice_beam, settings.tokens)
     record = _search(evidence, outlook, network, weights, beams, boundary_beam, new_memo())
     lattice, phones = read_record(record, weights, beams.lattice)
     hmm, templates = acoustic_costs(evidence, phones, len(lattice.words))
