@@ -61,7 +61,7 @@ def test_table_4_trains_each_model_once(recipe, corpus, tmp_path):
 def test_an4_is_recognised(recipe, tmp_path):
     done = recipe("an4/run.sh", "--corpus", AN4, "--exp", tmp_path)
     assert done.returncode == 0, done.stderr
-    assert wer(tmp_path, "held-out") < 18
+    assert wer(tmp_path, "held-out") < 12
 
 
 @pytest.mark.parametrize("name", ["wsj", "an4", "librispeech"])
