@@ -39,9 +39,11 @@ def confusion_batches(
     def evaluate(pair: Sequence[Confusions | None], metric: SparseMetric) -> tuple[float, Floats]:
         matrices = metric.matrices().astype(np.float32)
         sides = [(own, bank) for own, bank in zip(pair, banks, strict=True) if own]
-        shared = values, templates, matrices, root_scale
-        results = workers.map(lambda side: spliced_loss(*side, *shared), sides)
-        losses, gradients = zip(*results, strict=True)
+
+        def loss(side: tuple[Confusions, Bank]) -> tuple[float, Floats]:
+            return spliced_loss(*side, values, templates, matrices, root_scale)
+
+        losses, gradients = zip(*workers.map(loss, sides), strict=True)
         frames = sum(int(own.frames[0]) for own, _ in sides)
         return sum(losses) / frames, metric.gradient(np.sum(gradients, axis=0) / frames)
 
