@@ -1,0 +1,103 @@
+"""Kaldi data folders of isolated words."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
+from tbsr.corpus.datadir import Utterance, read_data_dir
+from tbsr.errors import FileError
+from tbsr.features.cepstra import FrontEnd
+from tbsr.parallel import Workers
+from tbsr.text import fold
+
+log = logging.getLogger(__name__)
+
+HELD_OUT_SHARE = 0.2
+
+#: Picks about a share of some utterances: whole speakers where it can, else evenly spaced ones.
+HoldOut = Callable[[Sequence[Utterance], float], list[Utterance]]
+
+
+class Folders(NamedTuple):
+    train: list[Utterance]
+    test: list[Utterance]
+    #: Both come from one folder, so a speaker in both is one speaker with one cepstral mean.
+    held_out: bool
+
+    def tokens(self, workers: Workers) -> tuple[list[Token], list[Token]]:
+        """Each utterance as a token, pauses and all."""
+        front_end = front_end_for(self.train)
+        groups = [self.train + self.test] if self.held_out else [self.train, self.test]
+        tokens = [token for own in groups for token in _read(own, front_end, workers)]
+        return tokens[: len(self.train)], tokens[len(self.train) :]
+
+
+def read_folders(corpus: Path, test: Path | None, allow_pipes: bool, hold_out: HoldOut) -> Folders:
+    """Test on `test`, or else on the test/ beside a train/, or else on held-out utterances."""
+    folder = corpus
+    if not (corpus / "wav.scp").exists():
+        if not (corpus / "train").is_dir():
+            problem = (
+                "found no wav.scp, train/ or etc/an4_train.fileids here; "
+                "name a Kaldi data folder, a folder that has train/ and test/, or AN4's top folder"
+            )
+            raise FileError(corpus, None, problem)
+        folder = corpus / "train"
+        if test is None and (corpus / "test").exists():
+            test = corpus / "test"
+    utterances = _read_words(folder, allow_pipes)
+    if test is None:
+        return _split(folder, utterances, hold_out)
+    tested = _read_words(test, allow_pipes)
+    heard = {(u.source, u.start, u.end) for u in utterances}
+    if both := sum((u.source, u.start, u.end) in heard for u in tested):
+        log.warning("%d of %d test utterances are training utterances too", both, len(tested))
+    return Folders(utterances, tested, held_out=False)
+
+
+def _read_words(folder: Path, allow_pipes: bool) -> list[Utterance]:
+    utterances = read_data_dir(folder, need_text=True, allow_pipes=allow_pipes)
+    if wrong := [u for u in utterances if len(u.words or ()) != 1]:
+        more = f" (and {len(wrong) - 1} more do not have one)" if len(wrong) > 1 else ""
+        problem = (
+            f"{wrong[0].id} has {len(wrong[0].words or ())} words{more}; give each utterance "
+            "exactly one, and join the words of a phrase with _"
+        )
+        raise FileError(folder / "text", None, problem)
+    if not (folder / "utt2spk").exists():
+        log.warning("%s has no utt2spk, so each utterance counts as a speaker of its own", folder)
+    return utterances
+
+
+def _split(folder: Path, utterances: list[Utterance], hold_out: HoldOut) -> Folders:
+    """Hold some out, but never all that there is of a word."""
+    by_word = sorted(utterances, key=_word)  # so that evenly spaced ones are of every word
+    chosen = {u.id for u in hold_out(by_word, HELD_OUT_SHARE)}
+    trained = {_word(u) for u in utterances if u.id not in chosen}
+    test = [u for u in utterances if u.id in chosen and _word(u) in trained]
+    if not test:
+        problem = (
+            "nothing can be held out for testing without losing a word; "
+            "add recordings of each word, or pass --test"
+        )
+        raise FileError(folder, None, problem)
+    chosen = {u.id for u in test}
+    train = [u for u in utterances if u.id not in chosen]
+    shared = {u.speaker for u in train} & {u.speaker for u in test}
+    whose = "by speakers who are trained on too" if shared else "as whole speakers"
+    log.info("holding out %d of %d utterances, %s", len(test), len(utterances), whose)
+    return Folders(train, test, held_out=True)
+
+
+def _word(utterance: Utterance) -> str:
+    return fold("".join(utterance.words or ()))
+
+
+def _read(utterances: Sequence[Utterance], front_end: FrontEnd, workers: Workers) -> list[Token]:
+    frames, problems = read_features(utterances, front_end, workers)
+    return [
+        Token(u.id, "".join(u.words or ()), u.speaker, values, problem)
+        for u, values, problem in zip(utterances, frames.each(), problems, strict=True)
+    ]

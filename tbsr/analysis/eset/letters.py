@@ -1,0 +1,79 @@
+"""Cutting the E-set letters out of AN4's spelled words."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from tbsr.align.training import Trainer
+from tbsr.align.transcript import pronounce
+from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
+from tbsr.arrays import Floats, Ints
+from tbsr.corpus import an4
+from tbsr.corpus.datadir import Utterance, read_data_dir
+from tbsr.errors import FileError
+from tbsr.features.frames import join
+from tbsr.lang.lexicon import Lexicon, read_lexicon
+from tbsr.parallel import Workers
+from tbsr.settings import AlignSettings
+
+E_SET = tuple("BCDEGPTVZ")
+
+
+class An4(NamedTuple):
+    train: list[Utterance]
+    test: list[Utterance]
+    lexicon: Lexicon
+
+    def tokens(self, workers: Workers) -> tuple[list[Token], list[Token]]:
+        """The letters of both sets, cut by an aligner that learns from the training set alone."""
+        front_end, settings = front_end_for(self.train), AlignSettings()
+        utterances = self.train + self.test
+        parts = [read_features(own, front_end, workers) for own in (self.train, self.test)]
+        values = [own for frames, _ in parts for own in frames.each()]
+        problems = [problem for _, own in parts for problem in own]
+        frames = join(values, [len(own) for own in values], values[0].shape[1])
+        fit = np.arange(len(utterances)) < len(self.train)
+        transcripts = [pronounce(u.words or (), self.lexicon) for u in utterances]
+        trainer = Trainer(frames, transcripts, fit, len(self.lexicon.phones), settings, workers)
+        _, alignment = trainer.train_triphones(trainer.flat_start(), settings.iterations)
+        train: list[Token] = []
+        test: list[Token] = []
+        for n, utterance in enumerate(utterances):
+            letters = _cut(utterance, values[n], alignment.words[frames.rows(n)], problems[n])
+            (train if fit[n] else test).extend(letters)
+        return train, test
+
+
+def is_an4(folder: Path) -> bool:
+    return (folder / "etc" / "an4_train.fileids").is_file()
+
+
+def read_an4(root: Path) -> An4:
+    """AN4's lists and its dictionary. No audio is read yet."""
+    lexicon = read_lexicon(root / "etc" / "an4.dic")
+    with TemporaryDirectory() as scratch:
+        an4.prepare(root, Path(scratch))
+        sets = {n: read_data_dir(Path(scratch, n), need_text=True) for n in ("train", "test")}
+    for name, utterances in sets.items():
+        _check_letters(root / "etc" / f"an4_{name}.transcription", utterances)
+    return An4(sets["train"], sets["test"], lexicon)
+
+
+def _check_letters(transcription: Path, utterances: Sequence[Utterance]) -> None:
+    if not any(word.upper() in E_SET for u in utterances for word in u.words or ()):
+        problem = f"nobody says any of {' '.join(E_SET)} here; use the whole corpus"
+        raise FileError(transcription, None, problem)
+
+
+def _cut(
+    utterance: Utterance, values: Floats, positions: Ints, problem: str | None
+) -> Iterator[Token]:
+    """An utterance's letters, given each frame's position in the transcript."""
+    for position, word in enumerate(utterance.words or ()):
+        if word.upper() in E_SET:
+            own = values[positions == position]
+            why = None if len(own) else problem or "the utterance does not fit its transcript"
+            yield Token(f"{utterance.id}:{position + 1}", word.upper(), utterance.speaker, own, why)
