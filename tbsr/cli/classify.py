@@ -3,11 +3,11 @@
 import ast
 import io
 import logging
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tbsr.cli.options import number
 from tbsr.errors import FileError, TbsrError
 
 if TYPE_CHECKING:
@@ -28,8 +28,14 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("table", type=Path, metavar="FILE.csv", help="a row for each example")
     add("--label", metavar="NAME", help="the column of classes (default: the last)")
-    add("--folds", type=_whole(2), default=6, metavar="N", help="folds (default: %(default)s)")
-    add("--seed", type=_whole(0), default=0, metavar="N", help="of the folds and fits (default: 0)")
+    add("--folds", type=number(int, 2), default=6, metavar="N", help="folds (default: %(default)s)")
+    add(
+        "--seed",
+        type=number(int, 0, 2**32 - 1),
+        default=0,
+        metavar="N",
+        help="of the folds and fits (default: 0)",
+    )
     for option, metavar, summary in (
         ("--set", "PARAMETER=VALUE", "change a parameter of MCEClassifier"),
         ("--ignore", "NAME", "leave a column out"),
@@ -118,12 +124,3 @@ def _plot(estimator: Any, table: "Table", path: Path) -> None:
     figure.savefig(picture, format=path.suffix[1:].lower())
     write_file(path, picture.getvalue())
     log.info("drew the learning curve in %s", path)
-
-
-def _whole(least: int) -> Callable[[str], int]:
-    def convert(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) < 2**32:
-            raise ArgumentTypeError(f"give a whole number from {least} to {2**32 - 1}")
-        return int(text)
-
-    return convert

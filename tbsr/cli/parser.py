@@ -1,9 +1,10 @@
 """The commands and their options."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from pathlib import Path
 
-from tbsr.cli import commands
+from tbsr.cli import classify, commands, study_eset, study_gaussian
+from tbsr.cli.options import add_work_options, number
 
 STAGE_HELP = (
     "Stages: 0 prepare, 1 features, 2 align, 3 project, 4 segment, 5 metric, 6 select, 7 graph, "
@@ -59,7 +60,10 @@ def build_parser() -> ArgumentParser:
         help="ctm and json have word times and confidences; slf is the word lattice",
     )
     transcribe.add_argument(
-        "--nbest", type=_count, metavar="N", help="give the N best sentences, in text or json"
+        "--nbest",
+        type=number(int, 1),
+        metavar="N",
+        help="give the N best sentences, in text or json",
     )
     _add_decoding_options(transcribe)
 
@@ -82,6 +86,21 @@ def build_parser() -> ArgumentParser:
             metavar="NAME",
             help=f"a subset to use as {role} data; may be repeated",
         )
+
+    summary = "cross-validate the MCE nearest-neighbour classifier on a table"
+    classify.configure(
+        subparsers.add_parser("classify", help=summary, description=summary, allow_abbrev=False)
+    )
+
+    summary = "study how MCE/GPD learns"
+    studies = subparsers.add_parser("study", help=summary, description=summary)
+    kinds = studies.add_subparsers(required=True, metavar="STUDY")
+    for name, module, summary in (
+        ("gaussian", study_gaussian, "two Gaussian classes: theory against simulation"),
+        ("eset", study_eset, "whole-word HMMs for the letters B C D E G P T V Z"),
+    ):
+        own = kinds.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        module.configure(own)
     return parser
 
 
@@ -113,18 +132,9 @@ def _add_decoding_options(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="rescore the lattices with a larger ARPA or KenLM binary model",
     )
-    parser.add_argument(
-        "--nj", type=_count, metavar="N", help="threads (default: all usable cores)"
-    )
-    parser.add_argument("--allow-pipes", action="store_true", help="run the commands in wav.scp")
+    add_work_options(parser)
 
 
 def _add_wsj_options(parser: ArgumentParser) -> None:
     parser.add_argument("--bigram", action="store_true", help="use the bigram, not the trigram")
     parser.add_argument("--spk2gender", type=Path, metavar="FILE", help="speakers' genders")
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError("give a whole number of 1 or more")
-    return int(text)

@@ -1,12 +1,11 @@
 """`tbsr study eset`."""
 
-import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
 from tbsr.analysis.eset.settings import EsetSettings
+from tbsr.cli.options import add_work_options, number
 
 HELP = {
     "states": "states of each word's HMM",
@@ -39,37 +38,20 @@ def configure(parser: ArgumentParser) -> None:
         kind = int if field.type is int else float
         add(
             f"--{field.name.replace('_', '-')}",
-            type=_number(kind, *field.metadata["range"]),
+            type=number(kind, *field.metadata["range"]),
             default=field.default,
             metavar="N" if kind is int else "X",
             help=f"{HELP[field.name]} (default: %(default)s)",
         )
-    add("--nj", type=_number(int, 1), metavar="N", help="threads (default: all usable cores)")
-    add("--allow-pipes", action="store_true", help="run the commands in wav.scp")
+    add_work_options(parser)
     parser.set_defaults(handler=study)
 
 
 def study(arguments: Namespace) -> None:
     from tbsr.analysis.eset.study import read_corpus, run_study
     from tbsr.parallel import local_workers
-    from tbsr.pipeline.task import hold_out
 
     settings = EsetSettings(**{f.name: getattr(arguments, f.name) for f in fields(EsetSettings)})
-    corpus = read_corpus(arguments.corpus, arguments.test, arguments.allow_pipes, hold_out)
+    corpus = read_corpus(arguments.corpus, arguments.test, arguments.allow_pipes)
     with local_workers(arguments.nj) as workers:
         print(run_study(corpus, arguments.out, settings, workers), end="")
-
-
-def _number(kind: Callable[[str], float], low: float, high: float = math.inf) -> Callable:
-    """An option's type: a number of this kind, within a range."""
-    limits = f"from {low:.10g} to {high:.10g}" if high < math.inf else f"of {low:g} or more"
-
-    def parse(text: str) -> float:
-        try:
-            if low <= (number := kind(text)) <= high:
-                return number
-        except ValueError:
-            pass
-        raise ArgumentTypeError(f"give a {'whole ' * (kind is int)}number {limits}")
-
-    return parse

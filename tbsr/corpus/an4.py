@@ -11,10 +11,18 @@ from tbsr.text import read_lines
 
 def prepare(root: Path, out: Path) -> None:
     """Write the data folders ``out/train`` and ``out/test``."""
+    write_corpus(out, read_sets(root))
+
+
+def is_an4(folder: Path) -> bool:
+    return (folder / "etc" / "an4_train.fileids").is_file()
+
+
+def read_sets(root: Path) -> dict[str, list[Utterance]]:
     root = corpus_folder(root)
-    if not (root / "etc" / "an4_train.fileids").is_file():
+    if not is_an4(root):
         raise FileError(root, None, "found no etc/an4_train.fileids here; name AN4's top folder")
-    write_corpus(out, {name: _read_set(root, name) for name in ("train", "test")})
+    return {name: _read_set(root, name) for name in ("train", "test")}
 
 
 def _read_set(root: Path, name: str) -> list[Utterance]:
@@ -34,4 +42,4 @@ def _read_set(root: Path, name: str) -> list[Utterance]:
         )
     if not utterances:
         raise FileError(listing, None, "this lists no utterance; copy the corpus again")
-    return list(utterances.values())
+    return [utterances[name] for name in sorted(utterances)]

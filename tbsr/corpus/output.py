@@ -1,6 +1,7 @@
 """Writing into a folder that may also hold the user's own files.
 
 A hidden list in the folder names the files that tbsr wrote. Only those are replaced or removed.
+Any command but corpus preparation names itself as *owner*, and so keeps a list of its own.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -13,16 +14,16 @@ from tbsr.text import read_lines
 LISTING = ".made-by-tbsr"
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Make these, named by relative path, the only files of ours in the folder."""
-    claim(folder, files)
+def write_files(folder: Path, files: Mapping[str, bytes], owner: str = "") -> None:
+    """Make these, named by relative path, the owner's only files in the folder."""
+    claim(folder, files, owner)
     for name, content in files.items():
         write_file(folder / name, content)
 
 
-def claim(folder: Path, names: Collection[str]) -> None:
+def claim(folder: Path, names: Collection[str], owner: str = "") -> None:
     """Reserve the names, unless one is a file of the user's, and remove our other files."""
-    ours = claimed(folder)
+    ours = claimed(folder, owner)
     with _reporting(folder):
         for name in names:
             if name not in ours and (folder / name).exists():
@@ -30,12 +31,13 @@ def claim(folder: Path, names: Collection[str]) -> None:
                 raise FileError(folder / name, None, problem)
         for name in ours.difference(names):
             _remove(folder, Path(name))
-    write_file(folder / LISTING, "".join(f"{name}\n" for name in sorted(names)).encode())
+    listing = "".join(f"{name}\n" for name in sorted(names))
+    write_file(_listing(folder, owner), listing.encode())
 
 
-def claimed(folder: Path) -> set[str]:
+def claimed(folder: Path, owner: str = "") -> set[str]:
     """The names that were last reserved in the folder."""
-    listing = folder / LISTING
+    listing = _listing(folder, owner)
     return {name for _, name in read_lines(listing)} if listing.is_file() else set()
 
 
@@ -48,6 +50,10 @@ def write_file(path: Path, content: bytes) -> None:
         partial = path.with_name(f".{path.name}.tbsr-partial")
         partial.write_bytes(content)
         partial.replace(path)
+
+
+def _listing(folder: Path, owner: str) -> Path:
+    return folder / (f"{LISTING}-{owner}" if owner else LISTING)
 
 
 def _remove(folder: Path, name: Path) -> None:

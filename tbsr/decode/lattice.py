@@ -48,8 +48,11 @@ def language_costs(lattice: Lattice, weights: Weights) -> Floats:
 
 def best_path(lattice: Lattice, costs: Floats) -> Ints:
     """The arcs of the cheapest path, in order."""
-    _, arrivals = _forward(lattice.sources, lattice.targets, costs)
-    return _trace(lattice.sources, arrivals)
+    return cheapest_path(lattice.sources, lattice.targets, costs)
+
+
+def cheapest_path(sources: Ints, targets: Ints, costs: Floats) -> Ints:
+    return _trace(sources, _forward(sources, targets, costs)[1])
 
 
 def best_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> list[str]:

@@ -16,12 +16,14 @@ from tbsr.arrays import Floats, Ints, offsets_of, spans
 from tbsr.decode.lattice import (
     Lattice,
     Weights,
+    cheapest_path,
     concatenate,
     language_costs,
     mirrored,
     soft_forward,
 )
 from tbsr.decode.statepaths import Runs
+from tbsr.metric.loss import Evaluation
 
 #: One over eta. It is well above the language model's weight, so that many rivals count.
 TEMPERATURE = 40.0
@@ -81,8 +83,8 @@ def join_confusions(
     )
 
 
-def expected_errors(confusions: Confusions, costs: Floats) -> tuple[float, Floats]:
-    """The loss in frames, given the cost of each cell, and its gradient by those costs."""
+def expected_errors(confusions: Confusions, costs: Floats) -> Evaluation:
+    """The wrong frames, expected and on the best path. The gradient is by the cells' costs."""
     (arcs, firsts, stops), (sources, targets) = confusions.runs, confusions.links[0]
     mirror = confusions.links[1, 0], confusions.links[1, 1]
 
@@ -97,4 +99,7 @@ def expected_errors(confusions: Confusions, costs: Floats) -> tuple[float, Float
     excess = errors_before[sources] + errors + errors_after[targets] - errors_before[-1]
     slopes = (chances * excess / -TEMPERATURE)[arcs]
     steps = np.bincount(firsts, slopes, len(costs) + 1) - np.bincount(stops, slopes, len(costs) + 1)
-    return float(errors_before[-1]), np.cumsum(steps[:-1]).astype(np.float32)
+    wrong = errors[cheapest_path(sources, targets, scores)].sum()
+    return Evaluation(
+        float(errors_before[-1]), float(wrong), np.cumsum(steps[:-1]).astype(np.float32)
+    )

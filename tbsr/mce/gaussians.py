@@ -40,7 +40,7 @@ def _accumulate(
     def accumulate(own: Confusions) -> tuple[float, Floats]:
         rows, frames = np.unique(own.rows, return_inverse=True)
         cells = powers(values[rows]), frames, own.classes
-        loss, gradient = expected_errors(own, _costs(keys, mixtures.offsets, *cells))
+        loss, _, gradient = expected_errors(own, _costs(keys, mixtures.offsets, *cells))
         return loss, _statistics(keys, mixtures.offsets, *cells, TEMPERATURE * gradient)
 
     loss, statistics = 0.0, np.zeros((len(keys), keys.shape[1] + 1))

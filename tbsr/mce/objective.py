@@ -12,7 +12,7 @@ from tbsr.arrays import Bools, Floats, Ints, group_by, offsets_of, spans
 from tbsr.decode.dtw import distance_slopes, shape_distances, warping_of
 from tbsr.mce.neighbours import Neighbours, find_neighbours
 from tbsr.mce.training import Batch
-from tbsr.metric.loss import mce_loss
+from tbsr.metric.loss import Evaluation, mce_loss
 from tbsr.metric.pairs import Pairs, distance_gradient, quadratic_forms
 from tbsr.metric.sparse import SparseMetric
 from tbsr.parallel import Workers, shards
@@ -53,7 +53,7 @@ def evaluate(
     settings: MetricSettings,
     workers: Workers,
     metric: SparseMetric,
-) -> tuple[float, Floats]:
+) -> Evaluation:
     """A query's distance to a neighbour is ``penalty + sum of gamma * d(x, y)`` along their path.
 
     Own minus rival is divided by the query's length. It is computed at the precision of the
@@ -86,6 +86,5 @@ def evaluate(
         return loss.values, distance_gradient(pairs, weights.astype(matrices.dtype), matrices)
 
     values, gradients = zip(*workers.map(accumulate, shards(len(batch), SHARD)), strict=True)
-    return float(np.concatenate(values).mean()), metric.gradient(
-        np.sum(gradients, axis=0) / len(batch)
-    )
+    losses, gradient = np.concatenate(values), np.sum(gradients, axis=0) / len(batch)
+    return Evaluation(float(losses.mean()), float(np.mean(losses > 0.5)), metric.gradient(gradient))

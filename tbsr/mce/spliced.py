@@ -12,6 +12,7 @@ from tbsr.decode.dtw import distance_slopes, shape_distances, warping_of
 from tbsr.decode.hits import hits_at
 from tbsr.mce.confusions import Confusions, expected_errors
 from tbsr.mce.training import Batch
+from tbsr.metric.loss import Evaluation
 from tbsr.metric.pairs import Pairs, distance_gradient, quadratic_forms
 from tbsr.metric.sparse import SparseMetric
 from tbsr.parallel import Workers
@@ -36,16 +37,17 @@ def confusion_batches(
     """Each takes a batch from both folds of speakers, against the bank of the other fold."""
     root_scale = warping_of(settings, values.shape[1]).root_scale
 
-    def evaluate(pair: Sequence[Confusions | None], metric: SparseMetric) -> tuple[float, Floats]:
+    def evaluate(pair: Sequence[Confusions | None], metric: SparseMetric) -> Evaluation:
         matrices = metric.matrices().astype(np.float32)
         sides = [(own, bank) for own, bank in zip(pair, banks, strict=True) if own]
 
-        def loss(side: tuple[Confusions, Bank]) -> tuple[float, Floats]:
+        def loss(side: tuple[Confusions, Bank]) -> Evaluation:
             return spliced_loss(*side, values, templates, matrices, root_scale)
 
-        losses, gradients = zip(*workers.map(loss, sides), strict=True)
+        losses, errors, gradients = zip(*workers.map(loss, sides), strict=True)
         frames = sum(int(own.frames[0]) for own, _ in sides)
-        return sum(losses) / frames, metric.gradient(np.sum(gradients, axis=0) / frames)
+        gradient = metric.gradient(np.sum(gradients, axis=0) / frames)
+        return Evaluation(sum(losses) / frames, sum(errors) / frames, gradient)
 
     return [partial(evaluate, pair) for pair in zip_longest(*confusions)]
 
@@ -57,8 +59,8 @@ def spliced_loss(
     templates: Templates,
     matrices: Floats,
     root_scale: float,
-) -> tuple[float, Floats]:
-    """The expected errors, and their gradient by the matrices.
+) -> Evaluation:
+    """`expected_errors`, with the gradient by the matrices.
 
     A cell costs what it would in decoding: a soft minimum over the nearest frames in its class,
     which are sought afresh. A class that the bank lacks is out of the running.
@@ -73,11 +75,11 @@ def spliced_loss(
     squared, shares = open_class_costs(hits, index)
     costs = index.biases[confusions.classes]
     costs[filled] = shape_distances(squared, root_scale)
-    loss, by_cost = expected_errors(confusions, costs)
+    loss, error, by_cost = expected_errors(confusions, costs)
 
     weights = (by_cost[filled] * distance_slopes(squared, root_scale))[:, None] * shares
     cells, lanes = np.nonzero(np.abs(weights) > NEGLIGIBLE)
     middles = templates.offsets[:-1] + templates.lengths // 2
     keys = index.rows[middles[hits.owners[cells, lanes]] - hits.leads[cells, lanes]]
     pairs = Pairs(frames[cells] - bank.frames[keys], np.searchsorted(cells, offsets))
-    return loss, distance_gradient(pairs, weights[cells, lanes], matrices)
+    return Evaluation(loss, error, distance_gradient(pairs, weights[cells, lanes], matrices))

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Bools, Floats
+from tbsr.arrays import Bools
 from tbsr.features.moments import class_moments
-from tbsr.metric.optimiser import make_optimiser
+from tbsr.metric.curves import Point, distance_from
+from tbsr.metric.loss import Evaluation
+from tbsr.metric.optimiser import annealing, make_optimiser
 from tbsr.metric.sparse import SparseMetric, correlated_pairs, mahalanobis
 from tbsr.parallel import progress
 from tbsr.settings import MetricSettings
@@ -17,15 +19,14 @@ from tbsr.templates.database import Templates
 
 log = logging.getLogger(__name__)
 
-#: Some of the training speech: a metric's mean loss on it, and the gradient by its parameters.
-Batch = Callable[[SparseMetric], tuple[float, Floats]]
+#: Some of the training speech, which judges a metric. The gradient is by its parameters.
+Batch = Callable[[SparseMetric], Evaluation]
 
 
 class Checkpoint(NamedTuple):
     metric: SparseMetric
-    step: int
     share: float  # of all the steps
-    losses: list[float]  # of each batch since the last checkpoint
+    curve: list[Point]  # up to this metric
 
 
 def initial_metric(
@@ -44,7 +45,8 @@ def train(
     metric: SparseMetric, batches: Sequence[Batch], settings: MetricSettings
 ) -> Iterator[Checkpoint]:
     """Descend, with steps that shrink to nothing in the second half. The start comes first."""
-    yield Checkpoint(metric, 0, 0.0, [])
+    start, curve = metric.matrices(), [Point(0, 0.0)]
+    yield Checkpoint(metric, 0.0, curve.copy())
     if not batches:
         return
     optimiser = make_optimiser(settings.optimiser, settings.step_size)
@@ -52,14 +54,14 @@ def train(
     schedule = np.concatenate([random.permutation(len(batches)) for _ in range(settings.epochs)])
     stretches = np.array_split(np.arange(len(schedule)), min(settings.checkpoints, len(schedule)))
     for number, stretch in enumerate(stretches, start=1):
-        losses = []
         with progress("MCE", len(stretch)) as bar:
             for step in stretch.tolist():
-                loss, gradient = batches[schedule[step]](metric)
+                loss, error, gradient = batches[schedule[step]](metric)
+                curve[step] = curve[step]._replace(loss=loss, training_error=error)
                 # Each class has its share of the gradient; one step size should suit any number.
                 move = optimiser(gradient * len(gradient))
-                metric = metric.moved(min(1, 2 - 2 * step / len(schedule)) * move)
-                losses.append(loss)
+                metric = metric.moved(annealing(step, len(schedule)) * move)
+                curve.append(Point(step + 1, distance_from(start, metric.matrices())))
                 bar.update()
-        log.info("MCE: loss %.4f", np.mean(losses))
-        yield Checkpoint(metric, step + 1, number / len(stretches), losses)
+        log.info("MCE: loss %.4f", np.mean([curve[step].loss for step in stretch]))
+        yield Checkpoint(metric, number / len(stretches), curve.copy())

@@ -13,6 +13,14 @@ class Loss(NamedTuple):
     gradient: Floats  # (queries, 2, neighbours) by each distance
 
 
+class Evaluation(NamedTuple):
+    """A metric on a batch."""
+
+    loss: float  # the smoothed share of errors
+    error: float  # the true share
+    gradient: Floats  # of the loss
+
+
 def soft_minimum(distances: Floats, temperature: float) -> tuple[Floats, Floats]:
     """``-t log sum exp(-d / t)`` over the last axis, and its gradient. At 0 it is the minimum."""
     nearest = distances.min(axis=-1, keepdims=True)

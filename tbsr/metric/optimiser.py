@@ -23,8 +23,8 @@ class Adam:
     def __init__(self, size: float) -> None:
         self.size = size
         self.steps = 0
-        self.mean: Floats = np.zeros(())
-        self.square: Floats = np.zeros(())
+        self.mean: Floats = np.zeros((), np.float32)
+        self.square: Floats = np.zeros((), np.float32)
 
     def __call__(self, gradient: Floats) -> Floats:
         first, second = self.DECAYS
@@ -32,9 +32,14 @@ class Adam:
         self.mean = first * self.mean + (1 - first) * gradient
         self.square = second * self.square + (1 - second) * gradient**2
         spread = np.sqrt(self.square / (1 - second**self.steps))
-        average = spread.sum() / max(np.count_nonzero(spread), 1)
+        average = float(spread.sum() / max(np.count_nonzero(spread), 1))
         spread = (spread + self.CAUTION * average) / (1 + self.CAUTION) + 1e-30
         return -self.size / (1 - first**self.steps) * self.mean / spread
+
+
+def annealing(step: int, steps: int) -> float:
+    """The share of a full step to take: all of it at first, and nothing by the end."""
+    return min(1, 2 - 2 * step / steps)
 
 
 def make_optimiser(kind: Literal["adam", "gradient"], size: float) -> Optimiser:

@@ -2,10 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-import networkx as nx
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.sparse.csgraph import connected_components
 
-from tbsr.arrays import Bools, Floats
+from tbsr.arrays import Bools, Floats, Ints
 
 #: No eigenvalue of a matrix, scaled to a unit diagonal, falls below this.
 EIGENVALUE_FLOOR = 0.05
@@ -33,7 +34,10 @@ class SparseMetric(NamedTuple):
     def moved(self, step: Floats) -> "SparseMetric":
         """One step on. Where that would leave L indefinite, C shrinks until it does not."""
         parameters = (self.parameters + step) * self.mask
-        lowest = np.linalg.eigvalsh(np.where(self._diagonal(), 0, parameters))[:, :1, None]
+        couplings = np.where(self._diagonal(), 0, parameters)
+        lowest = -np.abs(couplings).sum(axis=2, keepdims=True).max(axis=1, keepdims=True)
+        doubtful = lowest.ravel() < EIGENVALUE_FLOOR - 1  # by Gershgorin's bound
+        lowest[doubtful] = np.linalg.eigvalsh(couplings[doubtful])[:, :1, None]
         shrink = (1 - EIGENVALUE_FLOOR) / np.maximum(-lowest, 1 - EIGENVALUE_FLOOR)
         return self._replace(parameters=parameters * np.where(self._diagonal(), 1, shrink))
 
@@ -46,14 +50,25 @@ class SparseMetric(NamedTuple):
 
 
 def correlated_pairs(
-    covariances: Floats, threshold: float, pattern: Literal["pairs", "blocks"] = "pairs"
+    covariances: Floats,
+    threshold: float,
+    pattern: Literal["pairs", "blocks"] = "pairs",
+    largest: int | None = None,
 ) -> Bools:
     """The paper's Fig. 1: a weight for each pair whose correlation in the class is strong.
 
-    With `pattern` "blocks", features that a chain of such pairs links get a weight too.
+    With `pattern` "blocks", features that a chain of such pairs links get a weight too. Chains
+    grow from the strongest pair down, and never past `largest` features.
     """
     mask = np.abs(_unit_diagonal(covariances)) > threshold
     mask |= np.eye(mask.shape[1], dtype=bool)
+    if largest:
+        for own, covariance in zip(mask, covariances, strict=True):
+            chains = DisjointSet(range(len(own)))
+            for i, j in ranked_pairs(covariance, threshold).tolist():
+                if chains.subset_size(i) + chains.subset_size(j) <= largest:
+                    chains.merge(i, j)
+                own[i, j] = own[j, i] = chains.connected(i, j)
     if pattern == "blocks":
         for own in mask:
             for block in blocks(own):
@@ -61,9 +76,17 @@ def correlated_pairs(
     return mask
 
 
+def ranked_pairs(covariance: Floats, threshold: float) -> Ints:
+    """(pairs, 2): those of one class whose correlation passes the threshold, strongest first."""
+    strengths = np.abs(_unit_diagonal(covariance[None]))[0]
+    pairs = np.argwhere(np.triu(strengths > threshold, 1))
+    return pairs[np.argsort(-strengths[*pairs.T], kind="stable")]
+
+
 def blocks(mask: Bools) -> list[list[int]]:
     """The sets of features on which one class's matrix is block diagonal."""
-    return [sorted(block) for block in nx.connected_components(nx.from_numpy_array(mask))]
+    count, labels = connected_components(mask)
+    return [np.flatnonzero(labels == block).tolist() for block in range(count)]
 
 
 def mahalanobis(covariances: Floats, mask: Bools) -> SparseMetric:

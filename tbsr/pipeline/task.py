@@ -1,21 +1,17 @@
 """What an experiment is given: data folders, a lexicon and a language model."""
 
 import hashlib
-import random
 import shlex
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from pathlib import Path
 
 from tbsr.corpus.datadir import Utterance, is_command, read_data_dir
+from tbsr.corpus.holdout import hold_out
 from tbsr.errors import FileError
 
 TRAIN, DEV, HELD_OUT = "train", "dev", "held-out"
-#: More utterances than this would slow tuning down, and not improve it.
-MOST_HELD_OUT = 400
 
 
 @dataclass(frozen=True)
@@ -82,26 +78,6 @@ def read_task(
             name = f"{folder.resolve().name}-{number}"
         named[name] = read(folder)
     return Task(training, *tuning, named, lexicon, lm, rescore_lm)
-
-
-def hold_out(utterances: Sequence[Utterance], share: float) -> list[Utterance]:
-    """About this share of the utterances: whole speakers, of each gender in turn.
-
-    With one or two speakers, or none small enough to spare, it is single utterances.
-    """
-    wanted = min(max(1, round(share * len(utterances))), MOST_HELD_OUT)
-    sizes = Counter(u.speaker for u in utterances)
-    genders = {u.speaker: u.gender for u in utterances}
-    shuffled = random.Random(0).sample(sorted(sizes), len(sizes)) if len(sizes) > 2 else []
-    by_gender = [[s for s in shuffled if genders[s] == gender] for gender in ("f", "m", None)]
-    chosen, total = set(), 0
-    for speaker in (s for turn in zip_longest(*by_gender) for s in turn if s):
-        if total < wanted and total + sizes[speaker] <= len(utterances) / 2:
-            chosen.add(speaker)
-            total += sizes[speaker]
-    if 2 * total >= wanted:
-        return [u for u in utterances if u.speaker in chosen]
-    return [utterances[k * len(utterances) // wanted] for k in range(wanted)]
 
 
 class _AudioDigests:

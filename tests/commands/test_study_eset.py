@@ -14,7 +14,6 @@ from tbsr.analysis.eset.study import CURVES, FIGURE, LEFT_OUT, SUMMARY, read_cor
 from tbsr.cli.parser import build_parser
 from tbsr.corpus.datadir import Utterance, write_data_dir
 from tbsr.errors import TbsrError
-from tbsr.pipeline.task import hold_out
 
 AN4 = os.environ.get("TBSR_AN4")
 RATE = 8000
@@ -133,7 +132,7 @@ def test_unusable_tokens_are_counted_and_listed(said, folder, study, tmp_path):
 def test_one_speaker_gives_up_utterances_but_never_a_whole_word(said, folder):
     rare = replace(said[0], id="a", words=("A",))
     utterances = [replace(u, speaker="me") for u in (rare, *said)]
-    sets = read_corpus(folder(utterances), None, False, hold_out)
+    sets = read_corpus(folder(utterances), None, False)
     assert len(sets.test) == 8
     assert {u.words[0] for u in sets.test} == set(WORDS)
     assert sorted(u.id for u in sets.train + sets.test) == sorted(u.id for u in utterances)
@@ -142,7 +141,7 @@ def test_one_speaker_gives_up_utterances_but_never_a_whole_word(said, folder):
 def test_a_given_test_folder_wins_and_overlap_is_pointed_out(said, folder, tmp_path, caplog):
     folder(said[:9], "both/train")
     folder(said[9:18], "both/test")
-    sets = read_corpus(tmp_path / "both", folder(said[7:10]), False, hold_out)
+    sets = read_corpus(tmp_path / "both", folder(said[7:10]), False)
     assert (sets.train, sets.test) == (said[:9], said[7:10])
     assert "2 of 3 test utterances are training utterances too" in caplog.text
 
@@ -186,12 +185,10 @@ def test_a_bad_output_folder_is_refused_before_any_audio_is_read(said, folder, s
     for out, message in [
         (tmp_path, "tbsr did not write this file"),
         (tmp_path / CURVES, "cannot write here"),
-        (corpus, "another tbsr command wrote"),
     ]:
         with pytest.raises(TbsrError, match=message):
             study(corpus, out=out)
     assert (tmp_path / CURVES).read_text() == "mine"
-    assert (corpus / "wav.scp").exists()
 
 
 @pytest.fixture(scope="module")

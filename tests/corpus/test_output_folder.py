@@ -14,6 +14,12 @@ def test_our_stale_files_go_and_the_users_stay(tmp_path):
     assert [path.name for path in (tmp_path / "test").iterdir()] == ["feats.scp"]
 
 
+def test_one_command_leaves_anothers_files_alone(tmp_path):
+    write_files(tmp_path, {"train/text": b"1"})
+    write_files(tmp_path, {"curves.csv": b"2"}, "a study")
+    assert (tmp_path / "train/text").read_bytes() == b"1"
+
+
 def test_a_users_file_in_the_way_stops_everything(tmp_path):
     write_files(tmp_path, {"old": b"1"})
     before = snapshot(make_files(tmp_path, {"train/text": "mine"}))

@@ -74,7 +74,7 @@ def test_the_gradient_against_finite_differences(noisy, workers, settings):
         metric = noisy.metric._replace(parameters=noisy.metric.parameters + shift)
         return evaluate(neighbours, np.arange(0, 900, 3), settings, workers, metric)
 
-    gradient, random = objective(0)[1], np.random.default_rng(0)
+    gradient, random = objective(0).gradient, np.random.default_rng(0)
     assert not gradient[~noisy.metric.mask].any()
     for part in (np.eye(DIMENSIONS), 1 - np.eye(DIMENSIONS), 1):
         direction = random.normal(size=gradient.shape) * noisy.metric.mask * part
@@ -142,19 +142,19 @@ def test_expected_errors_against_every_path(world):
         costs = table[labels, np.arange(10, 70)].sum(axis=1)
         costs += [language_costs(lattice, weights)[own].sum() for own in paths]
         wrong = (phones[labels] != phones[truth[10:]]) & (phones[truth[10:]] != UNKNOWN)
-        return softmax(-costs / TEMPERATURE) @ wrong.sum(axis=1)
+        return softmax(-costs / TEMPERATURE) @ wrong.sum(axis=1), wrong[costs.argmin()].sum()
 
     cells, direction = (confusions.classes, confusions.rows), random.normal(size=table.shape)
-    loss, gradient = expected_errors(confusions, table[cells])
-    slope = (plain(table + 1e-4 * direction) - plain(table - 1e-4 * direction)) / 2e-4
-    assert loss == pytest.approx(plain(table))
+    loss, error, gradient = expected_errors(confusions, table[cells])
+    slope = (plain(table + 1e-4 * direction)[0] - plain(table - 1e-4 * direction)[0]) / 2e-4
+    assert (loss, error) == pytest.approx(plain(table))
     assert gradient @ direction[cells] == pytest.approx(slope, rel=1e-4)
 
 
 @pytest.mark.parametrize("settings", [MetricSettings(), PAPER_FORM], ids=["squared", "root"])
 def test_the_gradient_over_confusions_against_finite_differences(noisy, workers, settings):
     batch = batches_of(noisy, "confusions", noisy.metric, settings, workers)[0]
-    _, gradient = batch(noisy.metric)
+    gradient = batch(noisy.metric).gradient
     direction = 3e-3 * gradient / np.abs(gradient).max()
     up, down = (
         batch(noisy.metric._replace(parameters=noisy.metric.parameters + own))[0]
@@ -172,6 +172,8 @@ def test_training_lowers_the_loss_and_keeps_the_shape(noisy, workers, rivals, ki
     *_, last = train(start, batches, settings)
     before, after = (sum(batch(own)[0] for batch in batches) for own in (start, last.metric))
     assert after < 0.9 * before
+    assert [own.step for own in last.curve] == list(range(10 * len(batches) + 1))
+    assert last.curve[0].distance == 0 < last.curve[1].distance < last.curve[-1].distance
     assert np.linalg.eigvalsh(last.metric.matrices()).min() > 0
     assert np.triu(last.metric.matrices(), 1).any() == sparse
 

@@ -1,12 +1,13 @@
 """Kaldi data folders of isolated words."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
 from tbsr.corpus.datadir import Utterance, read_data_dir
+from tbsr.corpus.holdout import hold_out
 from tbsr.errors import FileError
 from tbsr.features.cepstra import FrontEnd
 from tbsr.parallel import Workers
@@ -17,7 +18,6 @@ log = logging.getLogger(__name__)
 HELD_OUT_SHARE = 0.2
 
 #: Picks about a share of some utterances: whole speakers where it can, else evenly spaced ones.
-HoldOut = Callable[[Sequence[Utterance], float], list[Utterance]]
 
 
 class Folders(NamedTuple):
@@ -34,7 +34,7 @@ class Folders(NamedTuple):
         return tokens[: len(self.train)], tokens[len(self.train) :]
 
 
-def read_folders(corpus: Path, test: Path | None, allow_pipes: bool, hold_out: HoldOut) -> Folders:
+def read_folders(corpus: Path, test: Path | None, allow_pipes: bool) -> Folders:
     """Test on `test`, or else on the test/ beside a train/, or else on held-out utterances."""
     folder = corpus
     if not (corpus / "wav.scp").exists():
@@ -49,7 +49,7 @@ def read_folders(corpus: Path, test: Path | None, allow_pipes: bool, hold_out: H
             test = corpus / "test"
     utterances = _read_words(folder, allow_pipes)
     if test is None:
-        return _split(folder, utterances, hold_out)
+        return _split(folder, utterances)
     tested = _read_words(test, allow_pipes)
     heard = {(u.source, u.start, u.end) for u in utterances}
     if both := sum((u.source, u.start, u.end) in heard for u in tested):
@@ -71,7 +71,7 @@ def _read_words(folder: Path, allow_pipes: bool) -> list[Utterance]:
     return utterances
 
 
-def _split(folder: Path, utterances: list[Utterance], hold_out: HoldOut) -> Folders:
+def _split(folder: Path, utterances: list[Utterance]) -> Folders:
     """Hold some out, but never all that there is of a word."""
     by_word = sorted(utterances, key=_word)  # so that evenly spaced ones are of every word
     chosen = {u.id for u in hold_out(by_word, HELD_OUT_SHARE)}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from tbsr.align.transcript import pronounce
 from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
 from tbsr.arrays import Floats, Ints
 from tbsr.corpus import an4
-from tbsr.corpus.datadir import Utterance, read_data_dir
+from tbsr.corpus.datadir import Utterance
 from tbsr.errors import FileError
 from tbsr.features.frames import join
 from tbsr.lang.lexicon import Lexicon, read_lexicon
@@ -47,16 +46,10 @@ class An4(NamedTuple):
         return train, test
 
 
-def is_an4(folder: Path) -> bool:
-    return (folder / "etc" / "an4_train.fileids").is_file()
-
-
 def read_an4(root: Path) -> An4:
     """AN4's lists and its dictionary. No audio is read yet."""
     lexicon = read_lexicon(root / "etc" / "an4.dic")
-    with TemporaryDirectory() as scratch:
-        an4.prepare(root, Path(scratch))
-        sets = {n: read_data_dir(Path(scratch, n), need_text=True) for n in ("train", "test")}
+    sets = an4.read_sets(root)
     for name, utterances in sets.items():
         _check_letters(root / "etc" / f"an4_{name}.transcription", utterances)
     return An4(sets["train"], sets["test"], lexicon)

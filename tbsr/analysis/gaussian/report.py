@@ -73,7 +73,7 @@ def write_study(study: Study, folder: Path) -> list[str]:
         image = BytesIO()
         draw(study).savefig(image, format="png")
         files[name] = image.getvalue()
-    write_files(folder, files)
+    write_files(folder, files, "gaussian")
     return list(files)
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from tbsr import arrays
 from tbsr.decode.tuning import first_weights, tune
 from tbsr.errors import FileError
-from tbsr.files import write_json
 from tbsr.lang.habits import endings_of, heard_phones
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import UNKNOWN
@@ -20,6 +19,7 @@ from tbsr.mce.folds import FOLDS, rival_banks
 from tbsr.mce.objective import neighbour_batches
 from tbsr.mce.spliced import confusion_batches
 from tbsr.mce.training import Checkpoint, initial_metric, train
+from tbsr.metric.curves import write_curve
 from tbsr.metric.sparse import SparseMetric, blocks
 from tbsr.pipeline.confusions import load_confusions, training_folds
 from tbsr.pipeline.evaluated import make_pieces, parts_of
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 #: Checkpoints are judged on an even sample of at most this many utterances.
 JUDGED_UTTERANCES = 400
+CURVE = "learning_curve.csv"
 
 
 def run(job: Job) -> None:
@@ -105,16 +106,16 @@ def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> tuple[SparseM
     every = math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES)
     pieces = make_pieces(job, parts, job.task.tuning_name, every)
     references = [utterance.words or () for utterance in job.task.tuning[::every]]
-    weights, best, curves = first_weights(search), (np.inf, start, 0.0), []
-    for metric, step, share, losses in _train(job, view, start):
+    weights, best, errors = first_weights(search), (np.inf, start, 0.0), {}
+    for metric, share, curve in _train(job, view, start):
         decode = partial(parts.decoder(_index(job, view, metric)).decode, weights=weights)
         lattices = list(pieces.regroup(job.workers.map(decode, pieces.frames, "judging")))
         weights, wer, _ = tune(lattices, references, parts.language.words, weights, search)
-        log.info("MCE step %d: %.2f%% WER on %s", step, wer, job.task.tuning_name)
-        drift = np.sqrt(np.mean((metric.parameters - start.parameters)[start.mask] ** 2))
-        curves.append({"step": step, "wer": wer, "drift": drift, "loss": losses})
+        log.info("MCE step %d: %.2f%% WER on %s", curve[-1].step, wer, job.task.tuning_name)
+        errors[curve[-1].step] = wer / 100
         if wer <= best[0]:
             best = wer, metric, share
-    write_json(job.out / "learning_curves.json", curves)
+    judged = [own._replace(held_out_error=errors.get(own.step, math.nan)) for own in curve]
+    write_curve(job.out / CURVE, judged)
     log.info("keeping the checkpoint with %.2f%% WER", best[0])
     return best[1:]

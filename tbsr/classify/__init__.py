@@ -1,0 +1,1 @@
+"""The nearest-neighbour classifier with class-dependent metrics, for tables of features."""

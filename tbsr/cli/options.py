@@ -1,0 +1,26 @@
+"""Options that several commands take."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+
+
+def add_work_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--nj", type=number(int, 1), metavar="N", help="threads (default: all usable cores)")
+    add("--allow-pipes", action="store_true", help="run the commands in wav.scp")
+
+
+def number(kind: Callable[[str], float], low: float, high: float = math.inf) -> Callable:
+    """An option's type: a number of this kind, within a range."""
+    limits = f"from {low:.10g} to {high:.10g}" if high < math.inf else f"of {low:g} or more"
+
+    def parse(text: str) -> float:
+        try:
+            if low <= (value := kind(text)) <= high:
+                return value
+        except ValueError:
+            pass
+        raise ArgumentTypeError(f"give a {'whole ' * (kind is int)}number {limits}")
+
+    return parse
