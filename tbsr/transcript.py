@@ -1,97 +1,53 @@
-"""What was recognised in an utterance, and the formats that it is written in."""
+"""What was recognised in an utterance, or aligned with it."""
 
-import json
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
-from tbsr.decode.alternatives import Sentence, Word, sentences, timed_words
+from tbsr.corpus.datadir import Utterance
+from tbsr.decode.alternatives import Sentence, Span, sentences, timed_words
 from tbsr.decode.lattice import Lattice, Weights, best_words
-from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.lang.prefix_tree import PAUSE
+
+
+class Alternatives(NamedTuple):
+    """All that the search kept."""
+
+    lattice: Lattice
+    weights: Weights
+    spellings: Sequence[str]  # of the lattice's words
+
+    def timed_words(self) -> list[Span]:
+        return timed_words(*self)
+
+    def n_best(self, count: int) -> list[Sentence]:
+        """The best distinct sentences, as far as the lattice has so many."""
+        best = Sentence(best_words(*self), 0.0)  # of equally good sentences, it is always this one
+        others = (own for own in sentences(*self) if own.words != best.words)
+        return [best, *islice(others, count - 1)]
 
 
 @dataclass(frozen=True)
 class Transcript:
-    id: str
-    lattice: Lattice
-    weights: Weights
-    spellings: Sequence[str]  # of the lattice's words
-    problem: str | None = None  # why the audio could not be read
+    """Times count from the utterance's start. Pauses are left out."""
+
+    utterance: Utterance
+    duration: float  # seconds
+    words: list[Span]  # or phones, if those are the unit of recognition
+    phones: list[Span] = field(default_factory=list, repr=False)  # of an alignment's words
+    alternatives: Alternatives | None = field(default=None, repr=False)
+    problem: str | None = None  # why there is no result
 
     @property
-    def words(self) -> list[str]:
-        return best_words(self.lattice, self.weights, self.spellings)
+    def id(self) -> str:
+        return self.utterance.id
 
-    def timed_words(self) -> list[Word]:
-        return timed_words(self.lattice, self.weights, self.spellings)
-
-    def n_best(self, count: int) -> list[Sentence]:
-        """The best distinct sentences, as far as the lattice has so many."""
-        best = Sentence(self.words, 0.0)  # of equally good sentences, it is always this one
-        found = sentences(self.lattice, self.weights, self.spellings)
-        return [best, *islice((own for own in found if own.words != best.words), count - 1)]
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
 
     def format(self, name: str, n_best: int | None = None) -> str:
-        """As lines of text in one of FORMATS."""
-        return "".join(f"{line}\n" for line in FORMATS[name](self, n_best))
+        """As the text of a file, in one of the formats of ``tbsr transcribe``."""
+        from tbsr.formats.registry import format_transcripts
 
-
-def _text(transcript: Transcript, n_best: int | None) -> Iterator[str]:
-    """N-best lists number their ids, as Kaldi's do."""
-    if n_best is None:
-        yield " ".join([transcript.id, *transcript.words])
-    else:
-        for rank, sentence in enumerate(transcript.n_best(n_best), start=1):
-            yield " ".join([f"{transcript.id}-{rank}", *sentence.words])
-
-
-def _ctm(transcript: Transcript, _: int | None) -> Iterator[str]:
-    for text, start, end, confidence in transcript.timed_words():
-        yield f"{transcript.id} 1 {start:.2f} {end - start:.2f} {text} {confidence:.3f}"
-
-
-def _json(transcript: Transcript, n_best: int | None) -> Iterator[str]:
-    words = [
-        {"word": text, "start": start, "end": end, "confidence": round(confidence, 3)}
-        for text, start, end, confidence in transcript.timed_words()
-    ]
-    record = {"id": transcript.id, "text": " ".join(transcript.words), "words": words}
-    if n_best:
-        record["nbest"] = [
-            {"text": " ".join(own), "cost": round(cost, 2)}
-            for own, cost in transcript.n_best(n_best)
-        ]
-    yield json.dumps(record, ensure_ascii=False)
-
-
-def _slf(transcript: Transcript, _: int | None) -> Iterator[str]:
-    """HTK's Standard Lattice Format. Its scores are natural logarithms: -1/2 of our costs."""
-    lattice, (lm_weight, word_penalty, hmm_weight) = transcript.lattice, transcript.weights
-    yield "VERSION=1.0"
-    yield f"UTTERANCE={_escaped(transcript.id)}"
-    yield f"lmscale={lm_weight / 2:g} prscale={lm_weight / 2:g} wdpenalty={-word_penalty / 2:g}"
-    yield f"N={len(lattice.times)} L={len(lattice.words)}"
-    for node, time in enumerate(lattice.times.tolist()):
-        yield f"I={node} t={time / FRAMES_PER_SECOND:.2f}"
-    arcs = zip(*(field.tolist() for field in lattice[1:]), strict=True)
-    for arc, (source, target, word, hmm, templates, ngram, lexical) in enumerate(arcs):
-        text = "!NULL" if word == PAUSE else _escaped(transcript.spellings[word])
-        acoustic = -(hmm_weight * hmm + (1 - hmm_weight) * templates) / 2
-        scores = f"a={acoustic:.3f} l={-ngram:.4f} r={-lexical:.4f}"
-        yield f"J={arc} S={source} E={target} W={text} {scores}"
-    yield "."
-
-
-def _escaped(text: str) -> str:
-    """To HTK, a leading quote opens a string, and a backslash escapes."""
-    text = text.replace("\\", "\\\\")
-    return "\\" + text if text.startswith(("'", '"')) else text
-
-
-FORMATS: dict[str, Callable[[Transcript, int | None], Iterator[str]]] = {
-    "text": _text,
-    "ctm": _ctm,
-    "json": _json,
-    "slf": _slf,
-}
+        return format_transcripts([self], name, n_best)

@@ -1,8 +1,11 @@
-"""Options that several commands take."""
+"""What several commands share."""
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from tbsr.errors import TbsrError
 
 
 def add_work_options(parser: ArgumentParser) -> None:
@@ -24,3 +27,24 @@ def number(kind: Callable[[str], float], low: float, high: float = math.inf) -> 
         raise ArgumentTypeError(f"give a {'whole ' * (kind is int)}number {limits}")
 
     return parse
+
+
+def add_decoding_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--rescore-lm",
+        type=Path,
+        metavar="FILE",
+        help="rescore the lattices with a larger ARPA or KenLM binary model",
+    )
+    add_work_options(parser)
+
+
+def add_wsj_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--bigram", action="store_true", help="use the bigram, not the trigram")
+    parser.add_argument("--spk2gender", type=Path, metavar="FILE", help="speakers' genders")
+
+
+def check_read(problems: Collection[str]) -> None:
+    if problems:
+        summary = f"found no words in {len(problems)} utterance(s) whose audio cannot be read:"
+        raise TbsrError("\n  ".join([summary, *problems]))

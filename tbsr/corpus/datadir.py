@@ -4,7 +4,7 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
@@ -31,6 +31,8 @@ class Utterance:
     words: tuple[str, ...] | None = None
     #: "f" or "m", where it is known.
     gender: str | None = None
+    #: For a segment, its recording's key in wav.scp.
+    recording: str | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_segment(self) -> bool:
@@ -151,7 +153,8 @@ def _segment(row: Row, sources: Mapping[str, str]) -> Utterance:
             f"{times[0]} to {times[1]} is not a stretch of time; "
             "give a start of 0 or more, and a later end or -1 for the recording's end"
         )
-    return Utterance(row.key, sources[recording], row.key, start, None if end == -1 else end)
+    stop = None if end == -1 else end
+    return Utterance(row.key, sources[recording], row.key, start, stop, recording=recording)
 
 
 def _speakers(path: Path, utterances: Mapping[str, Row]) -> dict[str, str]:

@@ -23,11 +23,13 @@ from tbsr.lang.prefix_tree import PAUSE
 TEMPERATURE = 44.0
 
 
-class Word(NamedTuple):
+class Span(NamedTuple):
+    """A word or a phone, and when it was said."""
+
     text: str
     start: float  # seconds into the utterance
     end: float
-    confidence: float  # from 0 to 1
+    confidence: float | None = None  # from 0 to 1; an alignment has none
 
 
 class Sentence(NamedTuple):
@@ -43,7 +45,7 @@ def posteriors(lattice: Lattice, costs: Floats) -> Floats:
     return np.exp(before[-1] - before[lattice.sources] - scores - after[lattice.targets])
 
 
-def timed_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> list[Word]:
+def timed_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> list[Span]:
     """The best path's words. A confidence is the chance that the word is there, on average over
     its frames, whatever its neighbours and its exact boundaries."""
     costs = arc_costs(lattice, weights)
@@ -57,7 +59,7 @@ def timed_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) ->
             shared = np.minimum(ends[same], ends[arc]) - np.maximum(starts[same], starts[arc])
             confidence = min(float(chances[same] @ shared.clip(0) / (ends[arc] - starts[arc])), 1)
             times = int(starts[arc]) / FRAMES_PER_SECOND, int(ends[arc]) / FRAMES_PER_SECOND
-            found.append(Word(spellings[word], *times, confidence))
+            found.append(Span(spellings[word], *times, confidence))
     return found
 
 

@@ -101,12 +101,12 @@ def difference(old: Fingerprint | None, new: Fingerprint) -> str | None:
 
 
 def _sources(modules: list[str]) -> set[Path]:
-    """The files of these modules of ours, and of all of ours that they import."""
+    """The files of these modules of ours, of all of ours that they import, and of any pages."""
     found: set[Path] = set()
     while modules:
         path = PACKAGE.joinpath(*modules.pop().split(".")[1:]).with_suffix(".py")
         if path not in found and path.is_file():
-            found.add(path)
+            found |= {path, *path.parent.glob("templates/*.*")} if path.stem == "pages" else {path}
             modules += _imports(path)
     return found
 

@@ -43,7 +43,7 @@ class Searched:
 
         def examine(number: int) -> dict[str, Any]:
             said, piece = self.utterances[number].words or (), int(firsts[number])
-            wrong = count_errors(said, transcripts[number].words).errors
+            wrong = count_errors(said, transcripts[number].text.split()).errors
             if self._pieces.counts[number] != 1:
                 return {**Oracle(0, 0)._asdict(), "cause": "unknown" if wrong else None}
             stretches = graph.load_graph(job, self._name, piece).stretches

@@ -1,11 +1,13 @@
 """A small corpus of real audio files, cut from the demo, and an experiment on it."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tbsr.corpus import demo, wsj
 from tbsr.corpus.datadir import read_data_dir, write_data_dir
@@ -85,3 +87,31 @@ def wide(trained, run, tmp_path_factory):
     done = run(exp, "--from", trained, *beams)
     assert done.returncode == 0, done.stderr
     return exp
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("needs chromium on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=[*quiet, "--mute-audio"])
+
+
+@pytest.fixture
+def browse(browser):
+    """Open files in Chromium. No page may raise an error, open a dialog or ask for the network."""
+    context, faults = browser.new_context(viewport={"width": 1280, "height": 900}, offline=True), []
+
+    def open_page(path):
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda own: own.url.startswith("http") and faults.append(own.url))
+        page.goto(path.absolute().as_uri())
+        return page
+
+    yield open_page
+    context.close()
+    assert not faults

@@ -8,12 +8,13 @@ from pathlib import Path
 from tbsr.decode.lattice import Weights
 from tbsr.decode.rescoring import Rescorer
 from tbsr.decode.tuning import first_weights, is_free, tune
+from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.files import read_json, share, write_json
 from tbsr.model import write_manifest
 from tbsr.pipeline.evaluated import SHARED_PARTS, VIEW_PARTS, parts_of
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.searched import Searched
-from tbsr.transcript import Transcript
+from tbsr.transcript import Alternatives, Transcript
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +39,13 @@ def run(job: Job) -> None:
     for name, searched in sets.items():
         folder = set_folder(job, name)
         folder.mkdir(parents=True)
-        lattices = zip(searched.utterances, searched.lattices(weights), strict=True)
-        transcripts = [Transcript(u.id, lattice, weights, words) for u, lattice in lattices]
+        transcripts = []
+        for utterance, lattice in zip(searched.utterances, searched.lattices(weights), strict=True):
+            own, seconds = (
+                Alternatives(lattice, weights, words),
+                lattice.times[-1] / FRAMES_PER_SECOND,
+            )
+            transcripts.append(Transcript(utterance, seconds, own.timed_words(), alternatives=own))
         for file, form in OUTPUTS.items():
             with (folder / file).open("w", encoding="utf-8", newline="\n") as stream:
                 stream.writelines(transcript.format(*form) for transcript in transcripts)

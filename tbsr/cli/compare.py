@@ -1,0 +1,7 @@
+"""`tbsr compare`."""
+
+from argparse import ArgumentParser
+
+
+def configure(parser: ArgumentParser) -> None:
+    pass

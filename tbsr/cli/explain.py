@@ -1,0 +1,7 @@
+"""`tbsr explain`."""
+
+from argparse import ArgumentParser
+
+
+def configure(parser: ArgumentParser) -> None:
+    pass

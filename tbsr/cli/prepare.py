@@ -1,0 +1,41 @@
+"""`tbsr prepare`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tbsr.cli.options import add_wsj_options
+
+
+def configure(parser: ArgumentParser) -> None:
+    corpora = parser.add_subparsers(required=True, dest="name")
+    wsj, an4, librispeech = map(corpora.add_parser, ("wsj", "an4", "librispeech"))
+    for corpus in (wsj, an4, librispeech):
+        corpus.add_argument("corpus", type=Path, metavar="CORPUS", help="the corpus's folder")
+        corpus.add_argument("out", type=Path, metavar="OUT", help="where the data folders go")
+    add_wsj_options(wsj)
+    for role in ("train", "dev", "test"):
+        librispeech.add_argument(
+            f"--{role}-subset",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help=f"a subset to use as {role} data; may be repeated",
+        )
+    parser.set_defaults(handler=prepare)
+
+
+def prepare(arguments: Namespace) -> None:
+    folders = arguments.corpus, arguments.out
+    if arguments.name == "wsj":
+        from tbsr.corpus import wsj
+
+        wsj.prepare(*folders, bigram=arguments.bigram, spk2gender=arguments.spk2gender)
+    elif arguments.name == "an4":
+        from tbsr.corpus import an4
+
+        an4.prepare(*folders)
+    else:
+        from tbsr.corpus import librispeech
+
+        subsets = arguments.train_subset, arguments.dev_subset, arguments.test_subset
+        librispeech.prepare(*folders, *subsets)

@@ -1,0 +1,1 @@
+"""Transcripts as the files that other programs read."""

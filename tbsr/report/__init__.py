@@ -1,0 +1,1 @@
+"""Pages that open from the file system: reports, comparisons and explanations."""

@@ -1,0 +1,38 @@
+"""Rendering a page. Every value is escaped, so that a user's text stays text."""
+
+import base64
+from functools import cache
+from io import BytesIO
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def render(template: str, **values: Any) -> str:
+    """One of the pages in `templates`, which holds its own styles and scripts."""
+    return _environment().get_template(template).render(**values)
+
+
+def data_url(content: bytes, kind: str) -> str:
+    """For a page to hold a file of this media type."""
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def figure_url(figure: "Figure") -> str:
+    image = BytesIO()
+    figure.savefig(image, format="png")
+    return data_url(image.getvalue(), "image/png")
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(
+        loader=PackageLoader("tbsr.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
