@@ -8,7 +8,7 @@ from tbsr.errors import FileError
 from tbsr.files import damaged_files, file_sizes, read_json, write_json
 from tbsr.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "model.json"
 
 

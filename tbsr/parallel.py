@@ -1,6 +1,7 @@
 """The one way to go parallel: map a pure function over fixed shards, and reduce in order."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -61,15 +62,37 @@ class Workers:
                 bar.update()
 
 
+class _SerialBlas:
+    """The cap on BLAS's threads is the whole process's, so the last caller out lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._callers = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        import scipy.linalg  # noqa: F401  (the kernels' BLAS can be capped only once it is loaded)
+
+        with self._lock:
+            if not self._callers:
+                self._limits = threadpool_limits(1)
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limits.restore_original_limits()
+
+
+_serial_blas = _SerialBlas()
+
+
 @contextmanager
 def local_workers(jobs: int | None = None) -> Iterator[Workers]:
     """Threads on this machine, each with a serial BLAS."""
-    import scipy.linalg  # noqa: F401  (the kernels' BLAS can be capped only once it is loaded)
-
     jobs = jobs or usable_cores()
     executor = ThreadPoolExecutor(jobs)
-    try:
-        with threadpool_limits(1):
+    with _serial_blas:
+        try:
             yield Workers(executor, jobs)
-    finally:
-        executor.shutdown(cancel_futures=True)
+        finally:
+            executor.shutdown(cancel_futures=True)

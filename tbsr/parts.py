@@ -1,39 +1,59 @@
 """Putting a recogniser together from its stored parts, in a model or in an experiment's stages."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tbsr import arrays
 from tbsr.adapt.fmllr import Prior
 from tbsr.align.gmm import Mixtures
 from tbsr.align.tree import Tying
+from tbsr.corpus.datadir import Utterance, load_utterances
 from tbsr.decode.adaptation import Adapter, Normaliser
 from tbsr.decode.decoder import Decoder
+from tbsr.decode.lattice import Weights
 from tbsr.decode.listener import Listener
+from tbsr.features.cepstra import FrontEnd
 from tbsr.features.lda import Projection
 from tbsr.files import read_json
+from tbsr.lang.habits import Habits, load_habits
 from tbsr.lang.language import Language, Network
+from tbsr.lang.lexicon import Lexicon, load_lexicon
 from tbsr.lang.lookahead import Lookahead
-from tbsr.lang.ngram import Ngrams
+from tbsr.lang.ngram import Ngrams, compile_ngrams
+from tbsr.lang.positions import Inventory
 from tbsr.lang.prefix_tree import PrefixTree
+from tbsr.lang.swapping import lexicon_for, swapped_language, with_new_words
 from tbsr.settings import Settings
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Index
+
+if TYPE_CHECKING:
+    from tbsr.explain.readings import Explainer
 
 
 @dataclass(frozen=True)
 class Parts:
     find: Callable[[str], Path]  # where the part of a name is
     settings: Settings
+    other_lm: Path | None = None  # to take the place of the stored one
+    other_lexicon: Path | None = None
 
-    def normaliser(self) -> Normaliser:
-        adapter = None
-        if self.settings.adapt.enabled:
-            listeners = self.listener("unadapted"), self.listener("ml")
-            adapter = Adapter(*listeners, arrays.load(self.find("prior"), Prior), self.language)
-        return Normaliser(arrays.load(self.find("projection"), Projection), adapter)
+    def normaliser(self, like: Decoder | None = None) -> Normaliser:
+        """It adapts by listening for the language, or else for what a given decoder does."""
+        projection = arrays.load(self.find("projection"), Projection)
+        if not self.settings.adapt.enabled:
+            return Normaliser(projection, None)
+        first, later = self.listener("unadapted"), self.listener("ml")
+        adapter = Adapter(first, later, arrays.load(self.find("prior"), Prior), self.language)
+        if like:
+            tying, select = like.listener.tying, like.settings.select
+            listeners = replace(first, tying=tying), replace(later, tying=tying)
+            weights = Weights(select.lm_weight, select.word_penalty, 1.0)
+            adapter = Adapter(*listeners, adapter.prior, like.language, weights)
+        return Normaliser(projection, adapter)
 
     def decoder(self, index: Index | None = None) -> Decoder:
         return Decoder(
@@ -49,11 +69,44 @@ class Parts:
         mixtures = arrays.load(self.find("mixtures") / kind, Mixtures)
         return Listener(arrays.load(self.find("tying"), Tying), mixtures)
 
+    def explainer(self, decoder: Decoder, weights: Weights) -> "Explainer":
+        from tbsr.explain.readings import Explainer
+
+        rate = int(self.front_end.rate[0])
+        return Explainer(decoder, weights, self.training, self.inventory.plain, rate)
+
+    @cached_property
+    def front_end(self) -> FrontEnd:
+        return arrays.load(self.find("front_end"), FrontEnd)
+
+    @cached_property
+    def training(self) -> list[Utterance]:
+        return load_utterances(self.find("utterances.json"))
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return Inventory(*map(tuple, read_json(self.find("phones.json"))))
+
+    @cached_property
+    def habits(self) -> Habits:
+        return load_habits(self.find("habits.json"))
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        if self.other_lexicon:
+            return lexicon_for(self.other_lexicon, self.inventory, self.habits)
+        return load_lexicon(self.find("lexicon.json"))
+
     @cached_property
     def language(self) -> Language:
-        network = Network(
-            arrays.load(self.find("tree"), PrefixTree),
-            arrays.load(self.find("ngrams"), Ngrams),
-            arrays.load(self.find("lookahead"), Lookahead),
-        )
-        return Language(read_json(self.find("words.json")), network)
+        if self.other_lm:
+            model = compile_ngrams(self.other_lm, self.lexicon)
+            return swapped_language(*model, self.lexicon, self.habits)
+        words, ngrams = read_json(self.find("words.json")), arrays.load(self.find("ngrams"), Ngrams)
+        if self.other_lexicon:
+            own = load_lexicon(self.find("lexicon.json"))
+            model = with_new_words(words, ngrams, own, self.lexicon)
+            return swapped_language(*model, self.lexicon, self.habits)
+        tree, lookahead = self.find("tree"), self.find("lookahead")
+        network = Network(arrays.load(tree, PrefixTree), ngrams, arrays.load(lookahead, Lookahead))
+        return Language(words, network)

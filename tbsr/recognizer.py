@@ -1,75 +1,208 @@
 """A trained recogniser: the pipeline's decoding steps, in memory."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal, NamedTuple
 
-from tbsr import arrays
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tbsr.aligner import align_pieces, timed
 from tbsr.arrays import Floats
-from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import Utterance, utterances_of
+from tbsr.corpus.audio import array_reader, read_blocks
+from tbsr.corpus.datadir import Utterance, whole_file
+from tbsr.decode import phoneloop
 from tbsr.decode.adaptation import Normaliser
+from tbsr.decode.alternatives import Span
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.lattice import Lattice, Weights
+from tbsr.decode.lattice import Lattice, Weights, concatenate
+from tbsr.decode.pieces import cut_at_pauses
 from tbsr.decode.rescoring import Rescorer
-from tbsr.features.cepstra import FrontEnd, analyse, normalise
-from tbsr.features.extract import extract
-from tbsr.files import read_json
+from tbsr.errors import AudioError, TbsrError
+from tbsr.explain.explanation import Explanation
+from tbsr.features.frames import FRAMES_PER_SECOND
+from tbsr.hearing import Reader, hear, uncut
 from tbsr.model import read_manifest
 from tbsr.parallel import Workers, local_workers
 from tbsr.parts import Parts
-from tbsr.transcript import Transcript
+from tbsr.transcript import Alternatives, Transcript
 
-if TYPE_CHECKING:
-    import networkx as nx
+File = str | PathLike[str]
+MISFIT = "the audio does not fit its transcript; check that they belong together"
 
 
-@dataclass(frozen=True)
+class _Decoded(NamedTuple):
+    frames: int
+    words: list[Span]
+    lattice: Lattice | None
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class Recognizer:
-    front_end: FrontEnd
+    """It never changes, so any number of threads may call it at once.
+
+    Audio is a file's path, or else an array of samples with its `rate`: one channel, or a column
+    or row for each. What cannot be read or aligned raises `tbsr.TbsrError`.
+    """
+
+    parts: Parts
     normaliser: Normaliser
     decoder: Decoder
     weights: Weights
     rescorer: Rescorer | None
-    phones: list[str]
 
     @classmethod
-    def load(cls, path: Path | str, rescore_lm: Path | str | None = None) -> "Recognizer":
-        """Memory-map a model folder, and open any larger language model to rescore with."""
+    def load(
+        cls,
+        path: File,
+        rescore_lm: File | None = None,
+        *,
+        lm: File | None = None,
+        lexicon: File | None = None,
+        unit: Literal["word", "phone"] = "word",
+    ) -> "Recognizer":
+        """Memory-map a model folder.
+
+        `lm` and `lexicon` take the place of the model's own, and `rescore_lm` is a larger language
+        model to rescore with. With `unit` "phone" it recognises phones, and needs none of them.
+        """
+        if unit not in ("word", "phone"):
+            raise TbsrError(f"the unit cannot be {unit!r}; choose word or phone")
+        if unit == "phone" and (lm or lexicon or rescore_lm):
+            raise TbsrError("phones need no lexicon or language model; leave those out")
         folder = Path(path)
         settings, weights = read_manifest(folder)
-        parts = Parts(folder.joinpath, settings)
-        rescorer = Rescorer(Path(rescore_lm), parts.language.words) if rescore_lm else None
-        front_end = arrays.load(folder / "front_end", FrontEnd)
-        phones = read_json(folder / "lexicon.json")["phones"]
-        return cls(front_end, parts.normaliser(), parts.decoder(), weights, rescorer, phones)
+        parts = Parts(folder.joinpath, settings, *(Path(f) if f else None for f in (lm, lexicon)))
+        decoder = parts.decoder()
+        if unit == "phone":
+            decoder = phoneloop.phone_decoder(decoder, parts.inventory)
+            weights = phoneloop.WEIGHTS._replace(hmm_weight=weights.hmm_weight)
+        rescorer = Rescorer(Path(rescore_lm), decoder.language.words) if rescore_lm else None
+        return cls(
+            parts,
+            parts.normaliser(decoder if unit == "phone" else None),
+            decoder,
+            weights,
+            rescorer,
+        )
+
+    def transcribe(
+        self, audio: File | ArrayLike, rate: int | None = None, *, alternatives: bool = False
+    ) -> Transcript:
+        """The words in a recording of any length. N-best lists need `alternatives`."""
+        utterance, read = _source(audio, rate)
+        with local_workers() as workers:
+            return _only(self.transcribe_all([utterance], workers, alternatives, read))
+
+    def align(
+        self, audio: File | ArrayLike, rate: int | None = None, *, text: str | Sequence[str]
+    ) -> Transcript:
+        """When each word of the text was said, and each of its phones."""
+        utterance, read = _source(audio, rate)
+        with local_workers(1) as workers:
+            return _only(self.align_all([replace(utterance, words=_words(text))], workers, read))
+
+    def explain(
+        self,
+        audio: File | ArrayLike,
+        rate: int | None = None,
+        *,
+        reference: str | Sequence[str] | None = None,
+    ) -> Explanation:
+        """The templates behind what `transcribe` finds, and why it is not the reference."""
+        from tbsr.explain.explaining import check_length, explain
+
+        (utterance, read), explainer = (
+            _source(audio, rate),
+            self.parts.explainer(self.decoder, self.weights),
+        )
+        blocks = [np.empty(0, np.float32)]
+        for block in read(utterance, explainer.rate):
+            blocks.append(block)
+            check_length(sum(map(len, blocks)) / explainer.rate)
+        samples, said = np.concatenate(blocks), None if reference is None else _words(reference)
+        with local_workers(1) as workers:
+            heard = hear(
+                [utterance], lambda *_: blocks, cut_at_pauses, self.parts.front_end, workers
+            )
+            frames = list(self.normaliser.apply(heard.pieces, [""], workers).frames)
+            samples /= np.abs(samples).max(initial=1)
+            return explain(explainer, utterance.id, samples, frames, said)
 
     def transcribe_all(
-        self, utterances: Sequence[Utterance], workers: Workers
+        self,
+        utterances: Sequence[Utterance],
+        workers: Workers,
+        alternatives: bool = False,
+        read: Reader = read_blocks,
     ) -> Iterator[Transcript]:
         """The transcripts in order: after adapting to all speakers, each as soon as it is ready."""
-        cepstra, problems = extract(utterances, self.front_end, workers)
-        pieces = self.normaliser.pieces(cepstra.each(), [u.speaker for u in utterances], workers)
-        lattices = pieces.regroup(workers.map(self._recognise, pieces.frames, "decoding"))
-        for utterance, lattice in zip(utterances, lattices, strict=True):
-            problem = problems.get(utterance.id)
-            yield Transcript(
-                utterance.id, lattice, self.weights, self.decoder.language.words, problem
-            )
+        heard = hear(utterances, read, cut_at_pauses, self.parts.front_end, workers)
+        pieces = self.normaliser.apply(heard.pieces, [u.speaker for u in utterances], workers)
 
-    def phone_graph(self, audio: Path | str) -> "nx.MultiDiGraph":
-        """A recording's phone graph, as `tbsr.decode.inspection.to_networkx` describes it."""
-        from tbsr.decode.inspection import to_networkx
+        def decode(piece: int) -> _Decoded:
+            lattice = self._lattice(pieces.frames[piece])
+            words = self._alternatives(lattice).timed_words()
+            return _Decoded(int(lattice.times[-1]), words, lattice if alternatives else None)
 
-        samples = read_audio(utterances_of([Path(audio)])[0], int(self.front_end.rate[0]))
-        with local_workers(1) as workers:
-            pieces = self.normaliser.pieces(
-                normalise([analyse(self.front_end, samples)]), [""], workers
-            )
-        graphs = (self.decoder.match(frames)[1] for frames in pieces.frames)
-        return to_networkx(graphs, self.phones)
+        results = pieces.each(workers.map(decode, range(len(pieces.frames)), "decoding"))
+        for utterance, duration, problem, decoded in zip(
+            utterances, *heard[1:], results, strict=True
+        ):
+            lattices = [own.lattice for own in decoded if own.lattice]
+            kept = self._alternatives(concatenate(lattices)) if alternatives else None
+            yield Transcript(utterance, duration, _in_a_row(decoded), [], kept, problem)
 
-    def _recognise(self, frames: Floats) -> Lattice:
+    def align_all(
+        self, utterances: Sequence[Utterance], workers: Workers, read: Reader = read_blocks
+    ) -> Iterator[Transcript]:
+        """Align each utterance with its words, after adapting to its speaker."""
+        parts, listener = self.parts, self.parts.listener("ml")
+        heard = hear(utterances, read, uncut, parts.front_end, workers)
+        hmm = parts.normaliser(), listener, parts.lexicon
+        results = align_pieces(utterances, heard.pieces, *hmm, workers)
+        for utterance, duration, problem, own in zip(utterances, *heard[1:], results, strict=True):
+            if own:
+                spans = timed(own[1], listener.tying, utterance.words or (), parts.inventory.plain)
+                yield Transcript(utterance, duration, *spans)
+            else:
+                problem = problem or (f"{utterance.id}: {MISFIT}" if utterance.words else None)
+                yield Transcript(utterance, duration, [], problem=problem)
+
+    def _lattice(self, frames: Floats) -> Lattice:
         lattice = self.decoder.decode(frames, self.weights)
         return self.rescorer.rescore(lattice) if self.rescorer else lattice
+
+    def _alternatives(self, lattice: Lattice) -> Alternatives:
+        return Alternatives(lattice, self.weights, self.decoder.language.words)
+
+
+def _source(audio: File | ArrayLike, rate: int | None) -> tuple[Utterance, Reader]:
+    if isinstance(audio, str | PathLike):
+        if rate is not None:
+            raise TbsrError("a file has a sampling rate of its own; leave out the rate")
+        return whole_file(Path(audio)), read_blocks
+    return Utterance("audio", "", "audio"), array_reader(audio, rate)
+
+
+def _words(text: str | Sequence[str]) -> tuple[str, ...]:
+    return tuple((text if isinstance(text, str) else " ".join(text)).split())
+
+
+def _only(transcripts: Iterator[Transcript]) -> Transcript:
+    (transcript,) = transcripts
+    if transcript.problem:
+        raise AudioError(transcript.problem)
+    return transcript
+
+
+def _in_a_row(pieces: Sequence[_Decoded]) -> list[Span]:
+    words, first = [], 0
+    for frames, own, _ in pieces:
+        shift, first = first / FRAMES_PER_SECOND, first + frames
+        words += [
+            w._replace(start=round(w.start + shift, 2), end=round(w.end + shift, 2)) for w in own
+        ]
+    return words

@@ -64,7 +64,7 @@ def test_each_new_speaker_is_adapted_to_without_transcripts_and_by_themselves(wo
     heard = [spoken_by((-1) ** n, frames) for n, frames in enumerate(clean)]
     together = adapter.adapt(Pieces(heard, [1, 1, 0, 1, 1]), "abcab", workers).frames
     alone = adapter.adapt(Pieces(heard[::2], [1, 1]), "aa", workers).frames
-    np.testing.assert_equal(together[::2], alone)
+    np.testing.assert_equal(list(together)[::2], list(alone))
     for found, before, truth in zip(together, heard, clean, strict=True):
         assert np.abs(found - truth).mean() < 0.4 * np.abs(before - truth).mean()
 

@@ -14,7 +14,7 @@ from tbsr.arrays import Floats, Ints
 from tbsr.classify import calibration
 from tbsr.classify.decorrelation import Decorrelation, spread
 from tbsr.classify.learning import learn_metric, sample
-from tbsr.classify.neighbours import Rows, Search
+from tbsr.classify.neighbours import TIE, Neighbours, Rows, Search
 from tbsr.classify.parameters import Distance, check_parameters, check_size
 from tbsr.classify.scaling import fit_scaling
 from tbsr.classify.training import VOTERS
@@ -199,7 +199,7 @@ class MCEClassifier(ClassifierMixin, BaseEstimator):
         distances, rows = [], []
         for found in self._search.exact(queries, self._at_most(count)):
             near = found.distances.reshape(len(found.rows), -1)
-            best = np.argsort(near, axis=1, kind="stable")[:, :count]
+            best = np.argsort(self._untied(found).reshape(near.shape), axis=1)[:, :count]
             distances.append(np.take_along_axis(near, best, axis=1))
             rows.append(
                 self._positions[np.take_along_axis(found.rows.reshape(near.shape), best, 1)]
@@ -242,7 +242,11 @@ class MCEClassifier(ClassifierMixin, BaseEstimator):
             self._search, self.temperature_ = Search(rows, matrices), 0.0
         scores = soft_minimum(distances, self.temperature_)[0]
         self._slope = calibration.probability_slope(scores, labels, unit)
-        self._positions, self.support_ = positions, np.sort(positions)
+        self._positions, self.support_, self._unit = positions, np.sort(positions), unit
+
+    def _untied(self, found: Neighbours) -> Floats:
+        """The distances, with ties going to the earlier training row and not to the first class."""
+        return found.distances + TIE * self._unit * self._positions[found.rows]
 
     def _at_most(self, count: int) -> int:
         return min(count, max(run.stop - run.start for run in self._search.runs))
@@ -250,4 +254,4 @@ class MCEClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: ArrayLike) -> Floats:
         queries = self.project(X)
         chunks = self._search.exact(queries, self._at_most(self.n_neighbors))
-        return np.vstack([soft_minimum(own.distances, self.temperature_)[0] for own in chunks])
+        return np.vstack([soft_minimum(self._untied(own), self.temperature_)[0] for own in chunks])

@@ -12,6 +12,8 @@ from tbsr.parallel import shards
 
 #: Queries are taken in chunks of about this many distances, and at least this many at a time.
 CHUNK, FEWEST_QUERIES = 2**20, 64
+#: Of equally near rows the first wins: each is this much further, for the usual squared length.
+TIE = 1e-13
 
 
 class Rows(NamedTuple):
@@ -46,6 +48,7 @@ class Search:
             weighted = rows.values[run] @ matrix
             self.keys[run, :-1] = -2 * weighted
             self.keys[run, -1] = np.vecdot(weighted, rows.values[run])
+        self.keys[:, -1] += TIE * self.keys[:, -1].mean() * np.arange(len(self.keys))
 
     def nearest(self, queries: Floats, count: int, selves: Ints | None = None) -> Neighbours:
         """`selves` has, for each query, a row that it may not find, or -1."""

@@ -4,13 +4,14 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
 from tbsr.corpus.output import write_files
 from tbsr.corpus.table import Row, format_table, read_table
 from tbsr.errors import FileError
+from tbsr.files import read_json, write_json
 
 logger = logging.getLogger(__name__)
 
@@ -106,6 +107,15 @@ def format_data_dir(utterances: Sequence[Utterance]) -> dict[str, bytes]:
     return {name: format_table(values) for name, values in tables.items() if values}
 
 
+def save_utterances(path: Path, utterances: Sequence[Utterance]) -> None:
+    """As a model or an experiment keeps them."""
+    write_json(path, [asdict(utterance) for utterance in utterances])
+
+
+def load_utterances(path: Path) -> list[Utterance]:
+    return [Utterance(**own | {"words": tuple(own["words"] or ())}) for own in read_json(path)]
+
+
 def utterances_of(inputs: Sequence[Path], allow_pipes: bool = False) -> list[Utterance]:
     """The utterances of audio files and data folders, in the order given.
 
@@ -115,7 +125,7 @@ def utterances_of(inputs: Sequence[Path], allow_pipes: bool = False) -> list[Utt
     groups = [
         read_data_dir(path, need_text=False, allow_pipes=allow_pipes)
         if path.is_dir()
-        else [_whole_file(path)]
+        else [whole_file(path)]
         for path in inputs
     ]
     ids = _distinct([{u.id for u in group} for group in groups])
@@ -194,7 +204,7 @@ def _check_listed(rows: Mapping[str, Row], other: Mapping[str, Row], other_path:
         )
 
 
-def _whole_file(path: Path) -> Utterance:
+def whole_file(path: Path) -> Utterance:
     if is_command(path.name):
         raise FileError(path, None, "a name that ends in | looks like a command; rename the file")
     name = "_".join(path.stem.split()) or "_"

@@ -29,7 +29,10 @@ SHORT_PAGE = re.compile(r"lacks an end-of-stream bit\.\nOgg ?: Junk")
 #: The seconds of a lossy file's stated length that may be the codec's padding.
 PADDING = 0.25
 #: FFmpeg's frames are gathered into blocks this long, since shorten's own are tiny.
-BLOCK_SIZE = 1 << 15
+FFMPEG_BLOCK_SIZE = 1 << 15
+BLOCK_SIZE = 1 << 19
+#: Far above any integer format's range, and low enough for a square to fit float32.
+LOUDEST = 1e12
 DAMAGED = "it is damaged or truncated; copy it again"
 
 
@@ -58,32 +61,42 @@ def open_seekable(file: BinaryIO) -> SoundFile | None:
     return sound
 
 
-def read_part(sound: SoundFile, start: int, stop: int) -> Samples:
-    """These samples of a seekable file, mixed down."""
+def read_part(sound: SoundFile, start: int, stop: int) -> Iterator[Samples]:
+    """These samples of a seekable file, mixed down, a block at a time."""
     try:
         sound.seek(start)
-        channels = sound.read(stop - start, dtype="float32", always_2d=True)
+        for first in range(start, stop, BLOCK_SIZE):
+            wanted = min(BLOCK_SIZE, stop - first)
+            channels = sound.read(wanted, dtype="float32", always_2d=True)
+            if len(channels) < wanted:
+                _check_length(first + len(channels), stop)
+            yield mix(channels)
     except LibsndfileError:
         raise BadAudioError(DAMAGED) from None
-    _check_length(start + len(channels), stop)
-    return _mix(channels)
 
 
-def read_whole(file: BinaryIO) -> tuple[Samples, int]:
-    """All the samples of any file, mixed down, and their rate."""
+@contextmanager
+def read_whole(file: BinaryIO) -> Iterator[tuple[Iterator[Samples], int]]:
+    """All the samples of any file, as `read_part` gives them, and their rate."""
     if (sound := open_seekable(file)) is not None:
         with sound:
-            return read_part(sound, 0, sound.frames), sound.samplerate
+            yield read_part(sound, 0, sound.frames), sound.samplerate
+    else:
+        promised = _sphere_length(file)
+        with _open_ffmpeg(file) as (container, stream):
+            yield _decode(container, stream, promised or _stated_length(stream)), stream.rate
+
+
+def _decode(container: "InputContainer", stream: "AudioStream", promised: int) -> Iterator[Samples]:
     import av
 
-    promised = _sphere_length(file)
-    with _open_ffmpeg(file) as (container, stream):
-        converter = av.AudioResampler("fltp", stream.layout, stream.rate, frame_size=BLOCK_SIZE)
-        frames = chain(container.decode(stream), [None])  # None flushes the last block
-        blocks = [_mix(out.to_ndarray().T) for frame in frames for out in converter.resample(frame)]
-        samples = np.concatenate([np.empty(0, np.float32), *blocks])
-        _check_length(len(samples), promised or _stated_length(stream))
-        return samples, stream.rate
+    converter = av.AudioResampler("fltp", stream.layout, stream.rate, frame_size=FFMPEG_BLOCK_SIZE)
+    found = 0
+    for frame in chain(container.decode(stream), [None]):  # None flushes the last block
+        for block in converter.resample(frame):
+            found += block.samples
+            yield mix(block.to_ndarray().T)
+    _check_length(found, promised)
 
 
 def read_rate(file: BinaryIO) -> int:
@@ -138,9 +151,11 @@ def _check_length(found: int, promised: int) -> None:
         raise BadAudioError(f"it is truncated to {100 * found // promised}%; copy it again")
 
 
-def _mix(channels: NDArray[np.number]) -> Samples:
+def mix(channels: NDArray[np.number]) -> Samples:
     """From shape (time, channel) to (time,)."""
-    if not np.isfinite(channels).all():
-        raise BadAudioError("some of its samples are not finite numbers; export it again")
+    if not np.abs(channels).max(initial=0) < LOUDEST:
+        raise BadAudioError(
+            "some of its samples are absurd, or not finite numbers; export it again"
+        )
     count = channels.shape[1]
     return np.einsum("tc,c->t", channels, np.full(count, 1 / count, np.float32))

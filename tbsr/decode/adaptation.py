@@ -1,18 +1,20 @@
 """Adapting to speakers whose words are not known: recognise, fit a transform, and repeat."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from tbsr.adapt.fmllr import MOST_FRAMES, Prior, fit_transform, transformed
-from tbsr.arrays import Floats, Ints, offsets_of
+from tbsr.arrays import Floats, Ints
 from tbsr.decode.lattice import Weights
 from tbsr.decode.listener import Listener
-from tbsr.decode.pieces import Pieces, cut_pieces
+from tbsr.decode.pieces import Pieces
 from tbsr.decode.tokens import Beams
 from tbsr.features.lda import Projection
 from tbsr.lang.language import Language
+from tbsr.lazy import Computed
 from tbsr.parallel import Workers
 
 #: A transform needs the phones roughly right, and no more.
@@ -21,41 +23,53 @@ WEIGHTS = Weights(lm_weight=24.0, word_penalty=10.0, hmm_weight=1.0)
 EM_STEPS = 2
 
 
+#: The class of each frame, given a listener, a piece's number and its frames.
+Labeller = Callable[[Listener, int, Floats], Ints]
+
+
 @dataclass(frozen=True)
 class Adapter:
     unadapted: Listener  # for frames as they come
     adapted: Listener  # for frames after their speaker's transform
     prior: Prior
     language: Language
+    weights: Weights = WEIGHTS
 
-    def adapt(self, pieces: Pieces, speakers: Sequence[str], workers: Workers) -> Pieces:
+    def adapt(
+        self,
+        pieces: Pieces,
+        speakers: Sequence[str],
+        workers: Workers,
+        label: Labeller | None = None,
+    ) -> Pieces:
         """Move the pieces into the common space. `speakers` has each utterance's."""
-        groups, frames = pieces.by_speaker(speakers), list(pieces.frames)
+        groups, moved = pieces.by_speaker(speakers), pieces.frames
         heard = [_sample(group, pieces.frames) for group in groups]
+        owners = {piece: number for number, group in enumerate(groups) for piece in group}
         transforms = [self.prior.mean] * len(groups)
         for listener in (self.unadapted, self.adapted):
-            labels = self._label(listener, [frames[p] for own in heard for p in own], workers)
-            offsets = offsets_of([len(own) for own in heard])
-            work = [
-                ([pieces.frames[p] for p in own], labels[first : first + len(own)], transform)
-                for own, first, transform in zip(heard, offsets, transforms, strict=False)
-            ]
-            transforms = list(workers.map(lambda own: self._fit(*own), work))
-            for group, transform in zip(groups, transforms, strict=True):
-                for piece in group:
-                    frames[piece] = transformed(pieces.frames[piece], transform)
-        return pieces._replace(frames=frames)
+            sampled = [piece for own in heard for piece in own]
+            find = partial(_label_piece, label or self._recognise, listener, moved)
+            labels = dict(zip(sampled, workers.map(find, sampled, "adapting"), strict=True))
+            fit = partial(self._fit, pieces.frames, labels)
+            transforms = list(workers.map(fit, [*zip(heard, transforms, strict=True)]))
+            moved = Computed(partial(_move, pieces.frames, owners, transforms), len(owners))
+        return pieces._replace(frames=moved)
 
-    def _label(self, listener: Listener, frames: list[Floats], workers: Workers) -> list[Ints]:
-        def label(own: Floats) -> Ints:
-            return listener.label(own, self.language, WEIGHTS, BEAMS)
+    def _recognise(self, listener: Listener, _: int, frames: Floats) -> Ints:
+        return listener.label(frames, self.language, self.weights, BEAMS)
 
-        return list(workers.map(label, frames, "adapting"))
-
-    def _fit(self, frames: list[Floats], labels: list[Ints], transform: Floats) -> Floats:
-        speech = np.concatenate(frames), np.concatenate(labels)
+    def _fit(
+        self,
+        frames: Sequence[Floats],
+        labels: Mapping[int, Ints],
+        speaker: tuple[list[int], Floats],
+    ) -> Floats:
+        pieces, transform = speaker
+        values = np.concatenate([frames[piece] for piece in pieces])
+        classes = np.concatenate([labels[piece] for piece in pieces])
         for _ in range(EM_STEPS):
-            transform = fit_transform(*speech, transform, self.adapted.mixtures, self.prior)
+            transform = fit_transform(values, classes, transform, self.adapted.mixtures, self.prior)
         return transform
 
 
@@ -64,12 +78,27 @@ class Normaliser:
     projection: Projection
     adapter: Adapter | None
 
-    def pieces(
-        self, cepstra: Iterable[Floats], speakers: Sequence[str], workers: Workers
+    def apply(
+        self,
+        pieces: Pieces,
+        speakers: Sequence[str],
+        workers: Workers,
+        label: Labeller | None = None,
     ) -> Pieces:
-        """Utterances as the decoder takes them: cut, projected and perhaps adapted."""
-        pieces = cut_pieces(cepstra, self.projection)
-        return self.adapter.adapt(pieces, speakers, workers) if self.adapter else pieces
+        """Pieces as the decoder takes them: projected, and perhaps adapted."""
+        projected = Computed(lambda n: self.projection.apply(pieces.frames[n]), len(pieces.frames))
+        ready = pieces._replace(frames=projected)
+        return self.adapter.adapt(ready, speakers, workers, label) if self.adapter else ready
+
+
+def _label_piece(label: Labeller, listener: Listener, frames: Sequence[Floats], piece: int) -> Ints:
+    return label(listener, piece, frames[piece])
+
+
+def _move(
+    frames: Sequence[Floats], owners: Mapping[int, int], transforms: Sequence[Floats], piece: int
+) -> Floats:
+    return transformed(frames[piece], transforms[owners[piece]])
 
 
 def _sample(group: list[int], frames: Sequence[Floats]) -> list[int]:

@@ -20,6 +20,7 @@ from tbsr.decode.phonegraph import PhoneGraph, build_graph
 from tbsr.decode.search import search
 from tbsr.decode.timefilter import Selection, select
 from tbsr.decode.tokens import Beams
+from tbsr.decode.trail import Phones
 from tbsr.features.lda import Projection
 from tbsr.lang.language import Language
 from tbsr.settings import Settings
@@ -76,7 +77,7 @@ class Decoder:
             metric.bridge,
         )
 
-    def search(self, evidence: Evidence, weights: Weights) -> Lattice:
+    def search(self, evidence: Evidence, weights: Weights) -> tuple[Lattice, Phones]:
         tying, network = self.listener.tying, self.language.network
         own, guided = self.settings.search, self.settings.select.guide == "lattice"
         beam, tokens = GUIDED_PRUNING if guided else UNGUIDED_PRUNING
@@ -90,7 +91,7 @@ class Decoder:
         return selection, self.graph(queries, selection)
 
     def decode(self, frames: Floats, weights: Weights) -> Lattice:
-        return self.search(self.evidence(frames, *self.match(frames)), weights)
+        return self.search(self.evidence(frames, *self.match(frames)), weights)[0]
 
     @cached_property
     def warping(self) -> Warping:

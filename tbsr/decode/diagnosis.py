@@ -13,7 +13,8 @@ from tbsr.decode.lattice import Lattice, Weights, arc_costs, least_costs
 from tbsr.decode.search import search
 from tbsr.decode.stretches import Stretches
 from tbsr.decode.tokens import Beams
-from tbsr.lang.language import Network
+from tbsr.decode.trail import Phones
+from tbsr.lang.language import Language, Network
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import build_lookahead
 from tbsr.lang.ngram import FORBIDDEN, sentence_model
@@ -43,14 +44,27 @@ def find_cause(
     known = [word for word in words if word is not None]
     if len(known) < len(words):
         return "vocabulary"
-    tree, ngrams, _ = decoder.language.network
-    only = sentence_model(ngrams, known)
-    network = Network(tree, only, build_lookahead(tree, only))
-    forced = search(evidence, decoder.listener.tying, network, weights, WIDE, WIDE.search)
-    if forced.ngram.max() >= FORBIDDEN:
+    forced = forced_search(decoder, forced_language(decoder.language, known), evidence, weights)
+    if not forced:
         return "graph"
-    right, found = (least_costs(own, arc_costs(own, weights))[0][-1] for own in (forced, lattice))
+    right, found = (
+        least_costs(own, arc_costs(own, weights))[0][-1] for own in (forced[0], lattice)
+    )
     return "search" if right < found - TOLERANCE else "model"
+
+
+def forced_language(language: Language, words: Sequence[int]) -> Language:
+    """One in which nothing but this sentence may be said, at its usual cost."""
+    tree, only = language.network.tree, sentence_model(language.network.ngrams, words)
+    return language._replace(network=Network(tree, only, build_lookahead(tree, only)))
+
+
+def forced_search(
+    decoder: Decoder, language: Language, evidence: Evidence, weights: Weights
+) -> tuple[Lattice, Phones] | None:
+    """The best way to say a `forced_language`'s sentence, if the phone graph can spell it."""
+    found = search(evidence, decoder.listener.tying, language.network, weights, WIDE, WIDE.search)
+    return found if found[0].ngram.max() < FORBIDDEN else None
 
 
 def graph_oracle(stretches: Stretches, phones: int, words: Pronounced) -> Oracle:

@@ -115,6 +115,24 @@ def warp(distances: Floats, warping: Warping, table: Floats) -> None:
             new[x + two] = min(stay + p0, step + p1, skip + p2)
 
 
+def warping_path(
+    queries: Queries,
+    templates: Templates,
+    index: Index,
+    template: int,
+    start: int,
+    frames: int,
+    warping: Warping,
+) -> tuple[float, Ints]:
+    """The cost of a template over so many input frames, and its frame at each of those."""
+    width = templates.offsets[template + 1] - templates.offsets[template] + PAD
+    distances = np.empty((frames, width), np.float32)
+    table = np.empty((frames + 1, width), np.float32)
+    local_distances(queries, templates, index, template, start, warping, distances)
+    warp(distances, warping, table)
+    return table[-1, -1], trace(distances, warping, table)
+
+
 @kernel
 def trace(distances: Floats, warping: Warping, table: Floats) -> Ints:
     """The template frame of each input frame, on the best path through a table of one lane."""

@@ -13,7 +13,7 @@ from tbsr.decode.lattice import Lattice, Weights
 from tbsr.decode.moves import Move, begin, find_moves
 from tbsr.decode.stretches import graph_futures, spliced_bounds
 from tbsr.decode.tokens import Beams, Token, is_pausing, survivors
-from tbsr.decode.trail import Record, finish, read_record
+from tbsr.decode.trail import Phones, Record, finish, read_record
 from tbsr.lang.language import Network
 from tbsr.lang.lookahead import Memo, new_memo
 
@@ -25,17 +25,24 @@ def search(
     weights: Weights,
     beams: Beams,
     boundary_beam: float,
-) -> Lattice:
-    """The word lattice of a piece of speech. It always has a path."""
+) -> tuple[Lattice, Phones]:
+    """The word lattice of a piece of speech, which always has a path, and the phones on it."""
     weights, stretches = Weights(*map(float, weights)), evidence.graph.stretches
-    bounds = (1 - weights.hmm_weight) * evidence.graph.bounds
-    if weights.hmm_weight:
-        bounds += weights.hmm_weight * spliced_bounds(stretches, evidence.hmm_costs, tying)
+    bounds = weighted_bounds(evidence, tying, weights)
     outlook = Outlook(weights.hmm_weight, bounds, graph_futures(stretches, bounds, tying.phones))
     record = _search(evidence, outlook, network, weights, beams, boundary_beam, new_memo())
     lattice, phones = read_record(record, weights, beams.lattice)
     hmm, templates = acoustic_costs(evidence, phones, len(lattice.words))
-    return lattice._replace(hmm=hmm, templates=templates)
+    return lattice._replace(hmm=hmm, templates=templates), phones
+
+
+def weighted_bounds(evidence: Evidence, tying: Tying, weights: Weights) -> Floats:
+    """Each arc's cost in its best context, by the templates and the HMM together."""
+    graph, weight = evidence.graph, float(weights.hmm_weight)
+    bounds = (1 - weight) * graph.bounds
+    if weight:
+        bounds += weight * spliced_bounds(graph.stretches, evidence.hmm_costs, tying)
+    return bounds
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Mel cepstra, and their mean normalisation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tbsr.arrays import Bools, Floats, Ints
 from tbsr.features.frames import FRAMES_PER_SECOND
+from tbsr.lazy import Spool
 from tbsr.parallel import shards
 from tbsr.settings import FeatureSettings
 
@@ -32,7 +33,7 @@ class FrontEnd(NamedTuple):
 
 
 class Cepstra(NamedTuple):
-    """One utterance, before normalisation."""
+    """An utterance or a part of one, before normalisation."""
 
     values: Floats  # (frames, cepstra)
     loud: Bools  # (frames,) probably speech
@@ -52,35 +53,72 @@ def design_front_end(rate: int, settings: FeatureSettings) -> FrontEnd:
     return FrontEnd(np.array([rate]), *filters)
 
 
-def analyse(front_end: FrontEnd, samples: Floats) -> Cepstra:
-    """The cepstra of a recording; none if it is shorter than a frame, silent or steady noise."""
-    power = _mel_power(front_end, samples)
-    total = power.sum(axis=1)
-    if len(total) == 0 or total.max() <= max(total.min() * 10 ** (STEADY_DB / 10), 1e-9):
-        return Cepstra(np.empty((0, front_end.dct.shape[1]), np.float32), np.empty(0, bool))
-    level = float(np.percentile(total[total > 0], LEVEL_PERCENTILE))
-    values = np.log(power + level * 10 ** (-FLOOR_DB / 10)) @ front_end.dct
-    return Cepstra(values, total > level * 10 ** (-SPEECH_DB / 10))
+def analyse(front_end: FrontEnd, blocks: Iterable[Floats]) -> Cepstra:
+    """All that `analyse_blocks` gives, as one."""
+    empty = Cepstra(np.empty((0, front_end.dct.shape[1]), np.float32), np.empty(0, bool))
+    values, loud = zip(empty, *analyse_blocks(front_end, blocks), strict=True)
+    return Cepstra(np.concatenate(values), np.concatenate(loud))
 
 
-def _mel_power(front_end: FrontEnd, samples: Floats) -> Floats:
-    """(frames, bands), computed a block at a time so that spectra stay in the cache."""
+def analyse_blocks(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Cepstra]:
+    """The cepstra of a recording's blocks of samples, once its level is known.
+
+    There are none if it is shorter than a frame, silent or steady noise.
+    """
+    powers, totals = Spool(), [np.empty(0, np.float32)]
+    for power in _mel_powers(front_end, blocks):
+        powers.add(power)
+        totals.append(power.sum(axis=1))
+    total = np.concatenate(totals)
+    if len(total) and total.max() > max(total.min() * 10 ** (STEADY_DB / 10), 1e-9):
+        level = float(np.percentile(total[total > 0], LEVEL_PERCENTILE))
+        for power, own in zip(powers, totals[1:], strict=True):
+            values = np.log(power + level * 10 ** (-FLOOR_DB / 10)) @ front_end.dct
+            yield Cepstra(values, own > level * 10 ** (-SPEECH_DB / 10))
+
+
+def _mel_powers(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Floats]:
+    """(frames, bands), computed a few frames at a time so that spectra stay in the cache."""
     rate, width = int(front_end.rate[0]), len(front_end.window) + 1
-    starts = np.arange(len(samples) * FRAMES_PER_SECOND // rate) * rate // FRAMES_PER_SECOND
-    starts = starts[starts + width <= len(samples)]
-    power = np.empty((len(starts), front_end.mel.shape[1]), np.float32)
-    for block in shards(len(starts), 256):
-        frames = sliding_window_view(samples, width)[starts[block]]
-        frames -= frames.mean(axis=1, keepdims=True)
-        frames = (frames[:, 1:] - PRE_EMPHASIS * frames[:, :-1]) * front_end.window
-        spectrum = scipy.fft.rfft(frames, 2 * (len(front_end.mel) - 1))
-        power[block] = (spectrum.real**2 + spectrum.imag**2) @ front_end.mel
-    return power
+    held, dropped, done = np.empty(0, np.float32), 0, 0  # samples, and frames
+    for block in blocks:
+        held = np.concatenate([held, block])
+        numbers = np.arange(done, (dropped + len(held)) * FRAMES_PER_SECOND // rate + 1)
+        starts = numbers * rate // FRAMES_PER_SECOND - dropped
+        count = int(np.count_nonzero(starts + width <= len(held)))
+        power = np.empty((count, front_end.mel.shape[1]), np.float32)
+        for few in shards(count, 256):
+            frames = sliding_window_view(held, width)[starts[few]]
+            frames -= frames.mean(axis=1, keepdims=True)
+            frames = (frames[:, 1:] - PRE_EMPHASIS * frames[:, :-1]) * front_end.window
+            spectrum = scipy.fft.rfft(frames, 2 * (len(front_end.mel) - 1))
+            power[few] = (spectrum.real**2 + spectrum.imag**2) @ front_end.mel
+        held, dropped, done = held[starts[count] :], dropped + starts[count], done + count
+        yield power
+
+
+class Mean:
+    """One speaker's mean over the loud frames, on which pauses have no bearing."""
+
+    def __init__(self) -> None:
+        self.total: Floats = np.zeros(())
+        self.count = 0
+
+    def add(self, cepstra: Cepstra) -> None:
+        self.total = self.total + cepstra.values[cepstra.loud].sum(axis=0, dtype=np.float64)
+        self.count += int(np.count_nonzero(cepstra.loud))
+
+    def merge(self, other: "Mean") -> None:
+        self.total, self.count = self.total + other.total, self.count + other.count
+
+    @property
+    def value(self) -> Floats:
+        return np.asarray(self.total / max(self.count, 1), np.float32)
 
 
 def normalise(utterances: Sequence[Cepstra]) -> list[Floats]:
-    """Subtract one speaker's mean over the loud frames, on which pauses have no bearing."""
-    total = sum(values[loud].sum(axis=0, dtype=np.float64) for values, loud in utterances)
-    count = sum(np.count_nonzero(loud) for _, loud in utterances)
-    mean = np.asarray(total / max(count, 1), np.float32)
-    return [values - mean for values, _ in utterances]
+    """Subtract the mean of one speaker's utterances."""
+    mean = Mean()
+    for cepstra in utterances:
+        mean.add(cepstra)
+    return [values - mean.value for values, _ in utterances]

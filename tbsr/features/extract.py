@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
-from tbsr.corpus.audio import read_audio, sample_rate
+from tbsr.corpus.audio import read_blocks, sample_rate
 from tbsr.corpus.datadir import Utterance
 from tbsr.errors import AudioError, TbsrError
 from tbsr.features.cepstra import Cepstra, FrontEnd, analyse, normalise
@@ -36,9 +34,9 @@ def extract(
 
     def read(utterance: Utterance) -> tuple[Cepstra, str | None]:
         try:
-            return analyse(front_end, read_audio(utterance, int(front_end.rate[0]))), None
+            return analyse(front_end, read_blocks(utterance, int(front_end.rate[0]))), None
         except AudioError as error:
-            return analyse(front_end, np.empty(0, np.float32)), str(error)
+            return analyse(front_end, []), str(error)
 
     results = list(workers.map(read, utterances, "features"))
     by_speaker = defaultdict(list)

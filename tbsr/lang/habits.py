@@ -4,7 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
+from pathlib import Path
 
+from tbsr.files import read_json, write_json
 from tbsr.lang.lexicon import SILENCE, UNKNOWN, Lexicon
 from tbsr.lang.prefix_tree import Ending
 
@@ -31,7 +33,7 @@ def endings_of(words: Sequence[str], lexicon: Lexicon, habits: Habits) -> Iterat
         pauses[phones] += count * paused
     usual = (pauses.total() + 1) / (sounds.total() + 2)
     for word, spelling in enumerate(words):
-        ways = lexicon.entries[spelling]
+        ways = lexicon.entries.get(spelling, ())
         weights = [said[spelling, own] + LEXICON_EXAMPLES * math.exp(-cost) for own, cost in ways]
         for (own, _), weight in zip(ways, weights, strict=True):
             phones = _trimmed(_trimmed(own)[::-1])[::-1]
@@ -44,6 +46,16 @@ def endings_of(words: Sequence[str], lexicon: Lexicon, habits: Habits) -> Iterat
 
 def heard_phones(habits: Habits) -> set[int]:
     return {SILENCE, *(phone for _, phones, _ in habits for phone in phones)} - {UNKNOWN}
+
+
+def save_habits(path: Path, habits: Habits) -> None:
+    write_json(path, [[*key, count] for key, count in habits.items()])
+
+
+def load_habits(path: Path) -> Habits:
+    return Counter(
+        {(word, tuple(phones), paused): n for word, phones, paused, n in read_json(path)}
+    )
 
 
 def _trimmed(phones: Sequence[int]) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import Lookahead, build_lookahead
 from tbsr.lang.ngram import Ngrams
 from tbsr.lang.prefix_tree import PAUSE, Ending, PrefixTree, build_tree
+from tbsr.text import fold
 
 
 class Network(NamedTuple):
@@ -20,6 +21,12 @@ class Network(NamedTuple):
 class Language(NamedTuple):
     words: list[str]
     network: Network
+
+    def numbers(self, said: Iterable[str]) -> list[int | None]:
+        """The number of each word, or None for one that cannot be recognised."""
+        sayable = set(self.network.tree.words.tolist()) - {PAUSE}
+        known = {fold(self.words[word]): word for word in sorted(sayable)}
+        return [known.get(fold(word)) for word in said]
 
 
 def build_language(words: list[str], ngrams: Ngrams, endings: Iterable[Ending]) -> Language:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.errors import FileError
+from tbsr.files import read_json, write_json
 from tbsr.text import fold, read_lines
 
 #: The phone of a pause.
@@ -74,6 +75,20 @@ def read_lexicon(path: Path) -> Lexicon:
         variant = tuple(ids[symbol] for symbol in symbols)
         words[word][variant] = max(probability, words[word].get(variant, 0.0))
     return Lexicon(phones, {word: _pronunciations(words[word]) for word in sorted(words)})
+
+
+def save_lexicon(path: Path, lexicon: Lexicon) -> None:
+    """In a model's own form, which keeps the numbers of the phones."""
+    write_json(path, {"phones": lexicon.phones, "entries": lexicon.entries})
+
+
+def load_lexicon(path: Path) -> Lexicon:
+    stored = read_json(path)
+    entries = {
+        word: tuple(Pronunciation(tuple(phones), cost) for phones, cost in variants)
+        for word, variants in stored["entries"].items()
+    }
+    return Lexicon(tuple(stored["phones"]), entries)
 
 
 def _read_entries(path: Path) -> Iterator[_Entry]:

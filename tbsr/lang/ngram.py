@@ -71,12 +71,31 @@ def compile_ngrams(path: Path, lexicon: Lexicon) -> tuple[list[str], Ngrams]:
     """
     vocabulary, sections = read_arpa(path)
     spellings = _spellings(path, vocabulary, lexicon)
-    ids = {word: position for position, word in enumerate(spellings)}
+    return list(spellings.values()), compile_sections(vocabulary, sections, list(spellings))
+
+
+def compile_sections(vocabulary: list[str], sections: list[Section], kept: list[str]) -> Ngrams:
+    """The model over some of its words, which get their positions in `kept` as ids."""
+    ids = {word: position for position, word in enumerate(kept)}
     end, begin = len(ids), len(ids) + 1
     ids |= {END: end, BEGIN: begin}
     new_ids = np.array([ids.get(w, ids.get(_marker(w), -1)) for w in vocabulary], np.int32)
     trie = _Trie([_renumber(section, new_ids, begin, end) for section in sections], begin, end)
-    return list(spellings.values()), trie.automaton()
+    return trie.automaton()
+
+
+def with_more_words(ngrams: Ngrams, count: int) -> Ngrams:
+    """New last words, each as likely as any would be in a uniform model, and with no n-grams."""
+    end = len(ngrams.unigram) - 1
+    costs = np.full(count, math.log(end + count), np.float32)
+    moved = np.where(ngrams.arc_word == end, np.int32(end + count), ngrams.arc_word)
+    return ngrams._replace(
+        unigram=np.insert(ngrams.unigram, end, costs),
+        offsets=ngrams.offsets + np.int32(count) * (ngrams.offsets > 0),
+        arc_word=np.insert(moved, end, np.arange(end, end + count)),
+        arc_cost=np.insert(ngrams.arc_cost, end, costs),
+        arc_state=np.insert(ngrams.arc_state, end, np.zeros(count, np.int32)),
+    )
 
 
 def unigram_model(counts: Sequence[int]) -> Ngrams:

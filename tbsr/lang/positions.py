@@ -6,6 +6,8 @@ In a small vocabulary this makes templates nearly specific to a word, and tells 
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from tbsr.lang.lexicon import MAX_PHONES, UNKNOWN, Lexicon
 
@@ -15,6 +17,31 @@ SUFFIXES = ("_I", "_E", "_B", "_S")
 FEWEST_EXAMPLES = 10
 SMALL_VOCABULARY = 500
 REPETITIONS = 20
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """A model's phones, by number."""
+
+    names: tuple[str, ...]
+    plain: tuple[str, ...]  # as in the user's lexicon, with no mark of the place in the word
+
+    @classmethod
+    def of(cls, given: Lexicon, final: Lexicon) -> "Inventory":
+        """`final` is the given lexicon, or that `with_positions`."""
+        added = [name.rpartition("_")[0] for name in final.phones[len(given.phones) :]]
+        return cls(final.phones, (*given.phones, *added))
+
+    def spell(self, phones: Sequence[int], names: Sequence[str]) -> tuple[int, ...]:
+        """A pronunciation from another lexicon, in which -1 is a phone that the model lacks."""
+        own = ((names[phone], SUFFIXES[place]) for phone, place in _placed(phones))
+        numbers = self._numbers
+        return tuple(numbers.get((n, n + mark), numbers.get((n, n), -1)) for n, mark in own)
+
+    @cached_property
+    def _numbers(self) -> dict[tuple[str, str], int]:
+        firsts = {(name, name): self.plain.index(name) for name in self.plain}
+        return firsts | {key: n for n, key in enumerate(zip(self.plain, self.names, strict=True))}
 
 
 def suits_positions(said: Counter[str]) -> bool:

@@ -1,8 +1,10 @@
 """The recogniser as far as the stages have made it, and the sets that it is tried on."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from tbsr.decode.pieces import Pieces
+from tbsr.decode.pieces import Pieces, cut_pieces
 from tbsr.parts import Parts
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import features
@@ -11,6 +13,7 @@ from tbsr.settings import Settings
 #: Each part of a model, and the stage that makes it. Some are made once for each view.
 SHARED_PARTS = {
     "lexicon.json": "prepare",
+    "phones.json": "prepare",
     "words.json": "prepare",
     "ngrams": "prepare",
     "front_end": "features",
@@ -18,10 +21,12 @@ SHARED_PARTS = {
     "reduction": "project",
     "tying": "project",
     "templates": "segment",
+    "utterances.json": "search",
 }
 VIEW_PARTS = {
     "mixtures": "project",
     "prior": "project",
+    "habits.json": "metric",
     "tree": "metric",
     "lookahead": "metric",
     "metric": "metric",
@@ -29,13 +34,15 @@ VIEW_PARTS = {
 }
 
 
-def parts_of(job: Job, view: View, settings: Settings | None = None) -> Parts:
-    def find(name: str) -> Path:
-        if name in SHARED_PARTS:
-            return job.folder(SHARED_PARTS[name]) / name
-        return job.folder(VIEW_PARTS[name]) / view / name
+def find_part(folder: Callable[[str], Path], view: View, name: str) -> Path:
+    """`folder` gives the output of a stage."""
+    if name in SHARED_PARTS:
+        return folder(SHARED_PARTS[name]) / name
+    return folder(VIEW_PARTS[name]) / view / name
 
-    return Parts(find, settings or job.settings)
+
+def parts_of(job: Job, view: View, settings: Settings | None = None) -> Parts:
+    return Parts(partial(find_part, job.folder, view), settings or job.settings)
 
 
 def parts_for(job: Job, name: str) -> Parts:
@@ -45,6 +52,6 @@ def parts_for(job: Job, name: str) -> Parts:
 
 def make_pieces(job: Job, parts: Parts, name: str, every: int = 1) -> Pieces:
     speakers = [utterance.speaker for utterance in job.task.evaluated[name][::every]]
-    return parts.normaliser().pieces(
-        features.load_evaluated(job, name)[::every], speakers, job.workers
-    )
+    pieces = cut_pieces(features.load_evaluated(job, name)[::every])
+    adapted = parts.normaliser().apply(pieces, speakers, job.workers)
+    return adapted._replace(frames=list(adapted.frames))

@@ -9,12 +9,10 @@ from tbsr.decode.crossings import Evidence
 from tbsr.decode.diagnosis import Oracle, find_cause, graph_oracle
 from tbsr.decode.lattice import Lattice, Weights
 from tbsr.decode.rescoring import Rescorer
-from tbsr.lang.prefix_tree import PAUSE
 from tbsr.pipeline.evaluated import parts_for
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import graph, prepare, select
 from tbsr.scoring.wer import count_errors
-from tbsr.text import fold
 from tbsr.transcript import Transcript
 
 
@@ -38,8 +36,8 @@ class Searched:
         """
         job, decoder, lattices = self._job, self._decoder, self._search(weights)
         lexicon, firsts = prepare.load_lexicon(job), offsets_of(self._pieces.counts)
-        sayable = set(decoder.language.network.tree.words.tolist()) - {PAUSE}
-        numbers = {fold(decoder.language.words[word]): word for word in sorted(sayable)}
+        vocabulary = list({word for own in self.utterances for word in own.words or ()})
+        numbers = dict(zip(vocabulary, decoder.language.numbers(vocabulary), strict=True))
 
         def examine(number: int) -> dict[str, Any]:
             said, piece = self.utterances[number].words or (), int(firsts[number])
@@ -48,7 +46,7 @@ class Searched:
                 return {**Oracle(0, 0)._asdict(), "cause": "unknown" if wrong else None}
             stretches = graph.load_graph(job, self._name, piece).stretches
             oracle = graph_oracle(stretches, len(lexicon.phones), pronounce(said, lexicon))
-            words, cause = [numbers.get(fold(word)) for word in said], None
+            words, cause = [numbers[word] for word in said], None
             if wrong:
                 cause = find_cause(decoder, self._evidence(piece), lattices[piece], weights, words)
             return {**oracle._asdict(), "cause": cause}
@@ -60,7 +58,7 @@ class Searched:
         """The lattice of each piece. Tuning may end on weights that it has tried."""
 
         def search(piece: int) -> Lattice:
-            return self._decoder.search(self._evidence(piece), weights)
+            return self._decoder.search(self._evidence(piece), weights)[0]
 
         if weights not in self._found:
             pieces, title = range(len(self._pieces.frames)), f"search, {self._name}"

@@ -69,6 +69,13 @@ def test_untrained_distances_are_the_textbook_ones():
     np.testing.assert_allclose(np.linalg.inv(model.matrices_[2]), covariance, atol=1e-4)
 
 
+def test_of_equally_near_rows_the_first_wins_whatever_its_class():
+    random = np.random.default_rng(0)
+    X, y = random.integers(5, size=(700, 4)), random.integers(3, size=500)
+    model = MCEClassifier(1, distance="euclidean", standardize=False).fit(X[:500], y)
+    np.testing.assert_array_equal(model.predict(X), y[cdist(X, X[:500]).argmin(axis=1)])
+
+
 def test_a_weight_on_a_pair_finds_what_a_diagonal_cannot():
     train, test = crossed(600, 0, noise=12), crossed(2000, 1, noise=12)
     diagonal, sparse = (

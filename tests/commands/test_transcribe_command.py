@@ -2,14 +2,12 @@ import json
 import shutil
 
 import librosa
-import networkx as nx
 import numpy as np
 import pytest
 import soundfile
 
 from tbsr.corpus.audio import read_audio
 from tbsr.corpus.datadir import read_data_dir
-from tbsr.recognizer import Recognizer
 from tbsr.scoring.wer import count_errors
 
 
@@ -103,14 +101,3 @@ def test_a_damaged_or_newer_model_is_refused(trained, corpus, tbsr, tmp_path):
     assert damaged.returncode == newer.returncode == 1
     assert "keys.npy: this file is missing or damaged" in damaged.stderr
     assert "format 99" in newer.stderr
-
-
-def test_a_recordings_phone_graph_can_be_inspected(trained, said, tmp_path):
-    soundfile.write(tmp_path / "a.wav", said[0][:32000], 16000)
-    recognizer = Recognizer.load(trained / "model")
-    graph = recognizer.phone_graph(tmp_path / "a.wav")
-    assert nx.has_path(graph, 0, 198)
-    phones = recognizer.decoder.templates.phones
-    won = [(key, t) for *_, key, own in graph.edges(keys=True, data="templates") for t in own]
-    assert won
-    assert all(recognizer.phones[phones[template]] == key for key, template in won)

@@ -8,10 +8,9 @@ from tbsr.decode.classcosts import splice_costs
 from tbsr.decode.dtw import warping_of
 from tbsr.decode.inspection import to_networkx
 from tbsr.decode.lattice import Lattice, Weights, best_words
-from tbsr.decode.pieces import LONGEST_PIECE, cut_pieces
+from tbsr.decode.pieces import LONGEST_PIECE, cut_at_pauses, cut_pieces
 from tbsr.decode.tokens import Beams
 from tbsr.decode.tuning import tune
-from tbsr.features.lda import Projection
 from tbsr.lang.lexicon import SILENCE
 from tbsr.settings import SearchSettings
 
@@ -86,7 +85,7 @@ def test_the_search_finds_the_cheapest_sentence(world, guide, seed, hmm_weight):
     evidence = decoder.evidence(frames, *decoder.match(frames))
     crossings = graph_crossings(world, decoder, evidence, hmm_weight)
     expected = cheapest_sentence(world, len(frames), crossings, weights)
-    assert least_cost(decoder.search(evidence, weights), weights) == pytest.approx(
+    assert least_cost(decoder.search(evidence, weights)[0], weights) == pytest.approx(
         expected, abs=0.05
     )
 
@@ -154,11 +153,12 @@ def test_tuning_leans_toward_the_model_that_is_right():
 
 
 def test_a_long_utterance_is_cut_in_its_pauses():
-    cepstra = np.ones((2 * LONGEST_PIECE + 900, 1), np.float32)
-    cepstra[3000:3025] = cepstra[6500:6525] = -5
-    unchanged = Projection(np.array([0]), np.eye(1), np.zeros(1))
-    pieces = cut_pieces([cepstra, cepstra[:2], cepstra[:50]], unchanged)
-    assert np.cumsum([len(own) for own in pieces.frames[:3]]).tolist() == [3012, 6512, len(cepstra)]
+    cepstra = np.ones((LONGEST_PIECE + 900, 1), np.float32)
+    cepstra[1500:1550] = cepstra[3300:3350] = -5
+    pieces = cut_pieces([cepstra, cepstra[:2], cepstra[:LONGEST_PIECE]])
+    assert np.cumsum([len(own) for own in pieces.frames[:3]]).tolist() == [1525, 3325, len(cepstra)]
+    streamed = cut_at_pauses(np.array_split(cepstra, 37))
+    np.testing.assert_equal(list(streamed), pieces.frames[:3])
     assert pieces.by_speaker(["x", "y", "x"]) == [[0, 1, 2, 3]]
     lattices = pieces.regroup([rivals([0, 9], [0, 9], [1, 1])] * 4)
     assert [best_words(own, Weights(1, 0, 1), "ab") for own in lattices] == [["a"] * 3, [], ["a"]]

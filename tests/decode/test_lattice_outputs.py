@@ -7,12 +7,13 @@ from plain_search import all_paths, random_lattice, spelt
 from scipy.special import softmax
 from toy_world import WORDS, random_arpa
 
+from tbsr.corpus.datadir import Utterance
 from tbsr.decode.alternatives import TEMPERATURE
 from tbsr.decode.lattice import Weights, arc_costs, concatenate
 from tbsr.decode.rescoring import Rescorer
 from tbsr.errors import FileError
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.transcript import Transcript
+from tbsr.transcript import Alternatives, Transcript
 
 WEIGHTS = Weights(9.0, 4.0, 0.3)
 
@@ -29,7 +30,7 @@ def test_the_n_best_list_against_every_path(seed):
     lattice = random_lattice(seed)
     expected, found = (
         sentence_costs(lattice),
-        Transcript("u", lattice, WEIGHTS, WORDS).n_best(10**6),
+        Alternatives(lattice, WEIGHTS, WORDS).n_best(10**6),
     )
     assert [tuple(sentence.words) for sentence in found] == list(expected)
     above = np.array([*expected.values()]) - min(expected.values())
@@ -39,7 +40,7 @@ def test_the_n_best_list_against_every_path(seed):
 def test_a_long_recording_with_many_ties_gets_its_n_best_at_once():
     lattice = concatenate([random_lattice(0)] * 300)
     tied = lattice._replace(**dict.fromkeys(lattice._fields[4:], 0 * lattice.hmm))
-    found = Transcript("u", tied, Weights(1, 0, 1), WORDS).n_best(5)
+    found = Alternatives(tied, Weights(1, 0, 1), WORDS).n_best(5)
     assert len({tuple(sentence.words) for sentence in found}) == 5
 
 
@@ -52,7 +53,7 @@ def test_confidences_against_every_path(seed):
     )
     chances = softmax([-arc_costs(lattice, WEIGHTS)[path].sum() / TEMPERATURE for path in paths])
     labels = np.array([np.repeat(lattice.words[path], lengths[path]) for path in paths])
-    words = Transcript("u", lattice, WEIGHTS, WORDS).timed_words()
+    words = Alternatives(lattice, WEIGHTS, WORDS).timed_words()
     assert tuple(word.text for word in words) == next(iter(sentence_costs(lattice)))
     for text, start, end, confidence in words:
         there = labels[:, round(100 * start) : round(100 * end)] == WORDS.index(text)
@@ -61,7 +62,8 @@ def test_confidences_against_every_path(seed):
 
 def test_the_written_lattice_has_the_same_costs_and_escapes_its_words():
     lattice = random_lattice(0)
-    lines = Transcript("u", lattice, WEIGHTS, ["'TIS", "a\\b", "c"]).format("slf").splitlines()
+    kept = Alternatives(lattice, WEIGHTS, ["'TIS", "a\\b", "c"])
+    lines = Transcript(Utterance("u", "", ""), 1, [], [], kept).format("slf").splitlines()
     rows = [dict(field.split("=") for field in line.split()) for line in lines[:-1]]
     scales, arcs = (
         {key: float(x) for key, x in rows[2].items()},

@@ -2,7 +2,8 @@ import librosa
 import numpy as np
 import pytest
 
-from tbsr.features.cepstra import analyse, design_front_end, normalise
+from tbsr.features.cepstra import analyse as analyse_all
+from tbsr.features.cepstra import design_front_end, normalise
 from tbsr.features.frames import splice, with_deltas
 from tbsr.settings import FeatureSettings
 
@@ -12,6 +13,10 @@ RATE = 16000
 @pytest.fixture(scope="module")
 def front_end():
     return design_front_end(RATE, FeatureSettings())
+
+
+def analyse(front_end, samples):
+    return analyse_all(front_end, [samples])
 
 
 def bursts(seconds=2.0, seed=0):
@@ -67,6 +72,15 @@ def test_digital_silence_around_speech_leaves_it_unchanged(front_end):
 def test_a_hundred_frames_a_second_at_any_rate(rate):
     samples = bursts(30 * rate / RATE)
     assert len(analyse(design_front_end(rate, FeatureSettings()), samples).values) == 2998
+
+
+@pytest.mark.parametrize("rate", [11025, 16000])
+def test_how_the_samples_are_divided_into_blocks_makes_no_difference(rate):
+    samples, own = bursts(), design_front_end(rate, FeatureSettings())
+    blocks = np.split(samples, [0, 7, 300, 401, 9000, 9000, 31999])
+    np.testing.assert_allclose(
+        analyse_all(own, blocks).values, analyse(own, samples).values, atol=1e-4
+    )
 
 
 def test_splice_repeats_the_edges():

@@ -11,7 +11,7 @@ import numpy as np
 from tbsr import arrays
 from tbsr.decode.tuning import first_weights, tune
 from tbsr.errors import FileError
-from tbsr.lang.habits import endings_of, heard_phones
+from tbsr.lang.habits import endings_of, heard_phones, save_habits
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import UNKNOWN
 from tbsr.lang.prefix_tree import PAUSE
@@ -68,6 +68,7 @@ def _save_network(job: Job, view: View) -> None:
         log.debug("all the words left out: %s", " ".join(lost))
     arrays.save(job.out / view / "tree", tree)
     arrays.save(job.out / view / "lookahead", lookahead)
+    save_habits(job.out / view / "habits.json", habits)
 
 
 def _initial(job: Job, view: View) -> SparseMetric:

@@ -2,13 +2,15 @@
 
 import logging
 from collections import Counter
+from dataclasses import astuple
 
 from tbsr import arrays
 from tbsr.errors import FileError
 from tbsr.files import read_json, write_json
-from tbsr.lang.lexicon import Lexicon, Pronunciation, read_lexicon
+from tbsr.lang import lexicon as lexicons
+from tbsr.lang.lexicon import Lexicon, read_lexicon, save_lexicon
 from tbsr.lang.ngram import Ngrams, compile_ngrams
-from tbsr.lang.positions import suits_positions, with_positions
+from tbsr.lang.positions import Inventory, suits_positions, with_positions
 from tbsr.pipeline.job import Job
 
 log = logging.getLogger(__name__)
@@ -17,7 +19,7 @@ UNKNOWN_WORDS = "unknown_words.txt"
 
 
 def run(job: Job) -> None:
-    lexicon = read_lexicon(job.task.lexicon)
+    lexicon = given = read_lexicon(job.task.lexicon)
     said = Counter(word for utterance in job.task.train for word in utterance.words or ())
     _list_unknown_words(job, lexicon, said)
     positions = job.settings.prepare.word_positions
@@ -26,18 +28,14 @@ def run(job: Job) -> None:
         log.info("telling phones apart by their place in the word makes %d", len(lexicon.phones))
     words, ngrams = compile_ngrams(job.task.lm, lexicon)
     log.info("%d words can be recognised, with %d n-grams", len(words), len(ngrams.arc_word))
-    write_json(job.out / "lexicon.json", {"phones": lexicon.phones, "entries": lexicon.entries})
+    save_lexicon(job.out / "lexicon.json", lexicon)
+    write_json(job.out / "phones.json", astuple(Inventory.of(given, lexicon)))
     write_json(job.out / "words.json", words)
     arrays.save(job.out / "ngrams", ngrams)
 
 
 def load_lexicon(job: Job) -> Lexicon:
-    stored = read_json(job.folder("prepare") / "lexicon.json")
-    entries = {
-        word: tuple(Pronunciation(tuple(phones), cost) for phones, cost in variants)
-        for word, variants in stored["entries"].items()
-    }
-    return Lexicon(tuple(stored["phones"]), entries)
+    return lexicons.load_lexicon(job.folder("prepare") / "lexicon.json")
 
 
 def load_ngrams(job: Job) -> tuple[list[str], Ngrams]:

@@ -2,9 +2,9 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
+from tbsr.corpus.datadir import save_utterances
 from tbsr.decode.lattice import Weights
 from tbsr.decode.rescoring import Rescorer
 from tbsr.decode.tuning import first_weights, is_free, tune
@@ -28,7 +28,7 @@ OUTPUTS = {
     "nbest.txt": ("text", N_BEST),
     "lattices.slf": ("slf", None),
 }
-DIAGNOSIS = "diagnosis.json"
+DIAGNOSIS, UTTERANCES = "diagnosis.json", "utterances.json"
 
 
 def run(job: Job) -> None:
@@ -39,6 +39,7 @@ def run(job: Job) -> None:
     for name, searched in sets.items():
         folder = set_folder(job, name)
         folder.mkdir(parents=True)
+        save_utterances(folder / UTTERANCES, searched.utterances)
         transcripts = []
         for utterance, lattice in zip(searched.utterances, searched.lattices(weights), strict=True):
             own, seconds = (
@@ -78,7 +79,7 @@ def _tune(job: Job, searched: Searched, words: list[str]) -> Weights:
 
 def _assemble_model(job: Job, folder: Path, weights: Weights) -> None:
     folder.mkdir()
+    save_utterances(job.out / UTTERANCES, job.task.train)
     for part in (*SHARED_PARTS, *VIEW_PARTS):
         share(parts_of(job, "final").find(part), folder / part)
-    write_json(folder / "utterances.json", [asdict(utterance) for utterance in job.task.train])
     write_manifest(folder, job.settings, weights)

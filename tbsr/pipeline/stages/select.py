@@ -2,6 +2,7 @@
 
 import logging
 from functools import partial
+from pathlib import Path
 
 from tbsr import arrays
 from tbsr.arrays import Floats
@@ -32,7 +33,10 @@ def run(job: Job) -> None:
 
 def load_pieces(job: Job, name: str) -> Pieces:
     """A set's frames, adapted."""
-    folder = job.folder("select") / name
+    return read_pieces(job.folder("select") / name)
+
+
+def read_pieces(folder: Path) -> Pieces:
     frames = arrays.load(folder / "frames", Frames)
     return Pieces(list(frames.each()), read_json(folder / "counts.json"))
 

@@ -1,0 +1,159 @@
+"""Recognising an utterance again, and keeping the reasons."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from tbsr.arrays import Floats, offsets_of
+from tbsr.corpus.decoders import Samples
+from tbsr.decode.alternatives import sentences
+from tbsr.decode.diagnosis import Cause, find_cause, forced_language, forced_search
+from tbsr.decode.inspection import to_networkx
+from tbsr.decode.lattice import Lattice, best_words, least_costs
+from tbsr.decode.search import weighted_bounds
+from tbsr.errors import TbsrError
+from tbsr.explain.explanation import Arc, Explanation, Reading
+from tbsr.explain.readings import Explainer, Piece, in_a_row
+from tbsr.lang.lexicon import SILENCE
+from tbsr.scoring.wer import align, count_errors
+
+#: Seconds. The page holds the audio of every template.
+LONGEST = 120
+#: So many arcs of the phone graph are shown at any time.
+DEPTH = 6
+
+
+class _Found(NamedTuple):
+    piece: Piece
+    lattice: Lattice
+    reading: Reading
+
+
+def check_length(seconds: float) -> None:
+    if seconds > LONGEST:
+        raise TbsrError(
+            f"at most {LONGEST} seconds can be explained at a time; cut out the part in question"
+        )
+
+
+def explain(
+    explainer: Explainer,
+    name: str,
+    samples: Samples,
+    pieces: Sequence[Floats],
+    reference: Sequence[str] | None,
+) -> Explanation:
+    """`pieces` has the utterance's frames, as the decoder takes them."""
+    decoder, found = explainer.decoder, []
+    for first, frames in zip(offsets_of([*map(len, pieces)]).tolist(), pieces, strict=False):
+        piece = Piece(explainer, first, frames, *decoder.match(frames))
+        lattice, phones = decoder.search(piece.evidence, explainer.weights)
+        found.append(
+            _Found(piece, lattice, piece.reading(lattice, phones, piece.selection.floors, True))
+        )
+    best, said = in_a_row([own.reading for own in found]), tuple(reference or ())
+    numbers = decoder.language.numbers(said)
+    cause, rival = None, None
+    if reference is not None and count_errors(said, best.text.split()).errors:
+        cause, rival = _reference(found, said)
+    return Explanation(
+        id=name,
+        samples=samples,
+        rate=explainer.rate,
+        weights=explainer.weights,
+        best=best,
+        rival=rival or _runner_up(found),
+        rival_is_reference=rival is not None,
+        reference=None if reference is None else said,
+        cause=cause,
+        unknown_words=tuple(word for word, n in zip(said, numbers, strict=True) if n is None),
+        arcs=[arc for own in found for arc in _near_arcs(own.piece)],
+        graph=to_networkx([own.piece.graph for own in found], explainer.phones),
+    )
+
+
+def _reference(found: Sequence[_Found], said: Sequence[str]) -> tuple[Cause | None, Reading | None]:
+    """The cause of the first wrong piece, and the reference's reading if it has one."""
+    causes, readings = [], []
+    for (piece, lattice, reading), own in zip(found, _dealt(said, found), strict=True):
+        decoder, weights = piece.explainer.decoder, piece.explainer.weights
+        if count_errors(own, reading.text.split()).errors:
+            words = decoder.language.numbers(own)
+            causes.append(find_cause(decoder, piece.evidence, lattice, weights, words))
+            readings.append(_forced(piece, own))
+        else:
+            readings.append(reading)
+    whole = [own for own in readings if own]
+    return next(iter(causes), None), in_a_row(whole) if found and whole == readings else None
+
+
+def _dealt(said: Sequence[str], found: Sequence[_Found]) -> list[list[str]]:
+    """Each word of the reference goes to the piece of the recognised word that it faces."""
+    heard = [(n, word) for n, own in enumerate(found) for word in own.reading.text.split()]
+    dealt: list[list[str]] = [[] for _ in found]
+    owners, piece = (n for n, _ in heard), 0
+    for right, recognised in align(said, [word for _, word in heard]) if found else ():
+        piece = piece if recognised is None else next(owners)
+        dealt[piece] += [right] if right else []
+    return dealt
+
+
+def _forced(piece: Piece, said: Sequence[str]) -> Reading | None:
+    """The reading of these words. If the phone graph lacks them, they get a graph of their own."""
+    decoder, weights, floors = (
+        piece.explainer.decoder,
+        piece.explainer.weights,
+        piece.selection.floors,
+    )
+    words = [word for word in decoder.language.numbers(said) if word is not None]
+    if len(words) < len(said):
+        return None
+    language = forced_language(decoder.language, words)
+    if not (result := forced_search(decoder, language, piece.evidence, weights)):
+        settings = replace(
+            decoder.settings, select=replace(decoder.settings.select, guide="lattice")
+        )
+        selection, graph = replace(decoder, language=language, settings=settings).match(
+            piece.frames
+        )
+        piece = replace(piece, selection=selection, graph=graph)
+        result = forced_search(decoder, language, piece.evidence, weights)
+    return piece.reading(*result, floors, False) if result else None
+
+
+def _runner_up(found: Sequence[_Found]) -> Reading | None:
+    """The second best sentence differs from the best in one piece."""
+    candidates = []
+    for number, (piece, lattice, _) in enumerate(found):
+        search = lattice, piece.explainer.weights, piece.explainer.decoder.language.words
+        best = best_words(*search)
+        others = (own for own in sentences(*search) if own.words != best)
+        candidates += [(own.cost, number, own.words) for own in islice(others, 1)]
+    if not candidates:
+        return None
+    _, number, words = min(candidates)
+    readings, second = [own.reading for own in found], _forced(found[number].piece, words)
+    return second and in_a_row([*readings[:number], second, *readings[number + 1 :]])
+
+
+def _near_arcs(piece: Piece) -> list[Arc]:
+    """The best arcs at each time. Of those that differ only in their ends, one stands for all."""
+    graph, tying = piece.graph, piece.explainer.decoder.listener.tying
+    runs = np.repeat(np.arange(len(graph.offsets) - 1), np.diff(graph.offsets))
+    starts, phones = np.divmod(runs, tying.phones)
+    ends = starts + graph.durations
+    costs = weighted_bounds(piece.evidence, tying, piece.explainer.weights).astype(float)
+    nodes = np.arange(len(piece.frames) + 1)
+    before, after = least_costs(Lattice(nodes, starts, ends, phones, *[costs] * 4), costs)
+    excesses = (before[starts] + costs + after[ends] - before[-1]).clip(0)
+    names, shown = np.unique(piece.explainer.phones, return_inverse=True)
+    taken, arcs = np.zeros((len(names), len(piece.frames)), bool), []
+    for arc in np.argsort(excesses, kind="stable")[: 200 * len(piece.frames)]:
+        own, name = taken[:, starts[arc] : ends[arc]], shown[phones[arc]]
+        if phones[arc] != SILENCE and not own[name].any() and own.sum(axis=0).max() < DEPTH:
+            own[name], times = True, (piece.seconds(starts[arc]), piece.seconds(ends[arc]))
+            arcs.append(Arc(str(names[name]), *times, float(excesses[arc])))
+    return sorted(arcs, key=lambda arc: arc.start)

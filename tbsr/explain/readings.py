@@ -1,0 +1,136 @@
+"""A path through one piece of speech, down to the templates that won each of its phones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tbsr.arrays import Floats
+from tbsr.corpus.datadir import Utterance
+from tbsr.decode.alternatives import timed_words
+from tbsr.decode.crossings import Evidence, acoustic_costs
+from tbsr.decode.decoder import Decoder
+from tbsr.decode.dtw import warping_path
+from tbsr.decode.lattice import Lattice, Weights, arc_costs, best_path, language_costs
+from tbsr.decode.phonegraph import PhoneGraph
+from tbsr.decode.timefilter import Selection
+from tbsr.decode.trail import Phones
+from tbsr.explain.explanation import Match, Phone, Reading, Shares, Word
+from tbsr.features.frames import FRAMES_PER_SECOND
+from tbsr.lang.lexicon import SILENCE
+from tbsr.lang.prefix_tree import PAUSE
+from tbsr.templates.index import Queries
+
+
+@dataclass(frozen=True)
+class Explainer:
+    """A recogniser, with what it knows of where its templates came from."""
+
+    decoder: Decoder
+    weights: Weights
+    training: Sequence[Utterance]
+    phones: Sequence[str]
+    rate: int
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One piece, as it was matched."""
+
+    explainer: Explainer
+    first: int  # its first frame in the utterance
+    frames: Floats
+    selection: Selection
+    graph: PhoneGraph
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self.explainer.decoder.evidence(self.frames, self.selection, self.graph)
+
+    def seconds(self, frame: int) -> float:
+        return (self.first + int(frame)) / FRAMES_PER_SECOND
+
+    def reading(self, lattice: Lattice, phones: Phones, floors: Floats, best: bool) -> Reading:
+        """The lattice's best path, with the templates' costs measured from these floors."""
+        weights, spellings = self.explainer.weights, self.explainer.decoder.language.words
+        path = best_path(lattice, arc_costs(lattice, weights))
+        phones = Phones._make(own[np.isin(phones.arcs, path)] for own in phones)
+        count, language = len(phones.arcs), language_costs(lattice, weights).tolist()
+        alone = phones._replace(arcs=np.arange(count, dtype=np.int32))
+        hmm, templates = acoustic_costs(self.evidence, alone, count)
+        lifts = np.concatenate([[0], np.cumsum(self.selection.floors - floors, dtype=float)])
+        templates = (1 - weights.hmm_weight) * (
+            templates + lifts[phones.ends] - lifts[phones.starts]
+        )
+        costs = np.column_stack([templates, weights.hmm_weight * hmm]).tolist()
+        spans, words = iter(timed_words(lattice, weights, spellings)), []
+        for arc in path[:-1].tolist():  # the last arc is the sentence's end
+            rows = np.flatnonzero(phones.arcs == arc).tolist()
+            own = [
+                self._phone(phones, row, Shares._make([*costs[row], language[arc] / len(rows)]))
+                for row in rows
+            ]
+            span = None if lattice.words[arc] == PAUSE else next(spans)
+            text, confidence = (
+                (span.text, span.confidence if best else None) if span else (None, None)
+            )
+            shares = add_up([phone.shares for phone in own])
+            words.append(Word(text, own[0].start, own[-1].end, confidence, shares, own))
+        ending = Shares(language=language[path[-1]])
+        return Reading(words, add_up([*(word.shares for word in words), ending]))
+
+    @cached_property
+    def _queries(self) -> Queries:
+        return self.explainer.decoder.queries(self.frames)
+
+    def _phone(self, phones: Phones, row: int, shares: Shares) -> Phone:
+        _, triphone, start, end = (int(own[row]) for own in phones)
+        decoder, graph = self.explainer.decoder, self.graph
+        phone = int(decoder.listener.tying.phones_of(phones.triphones)[row])
+        low, high = graph.offsets[start * decoder.listener.tying.phones + phone :][:2]
+        arc = low + np.searchsorted(graph.durations[low:high], end - start)
+        won = slice(*graph.winner_offsets[arc : arc + 2])
+        winners, outer = graph.winners[won], self.evidence.table[triphone, [0, -1]]
+        misfits = (decoder.contexts[winners] != outer).sum(axis=1) * (phone != SILENCE)
+        order = np.argsort(
+            graph.costs[won] + self.evidence.context_penalty * misfits, kind="stable"
+        )
+        matches = [self._match(int(winners[k]), start, end, not misfits[k]) for k in order]
+        name = self.explainer.phones[phone]
+        return Phone(name, self.seconds(start), self.seconds(end), shares, matches)
+
+    def _match(self, template: int, start: int, end: int, fits: bool) -> Match:
+        decoder, names = self.explainer.decoder, self.explainer.phones
+        templates, stretch = decoder.templates, (start, end - start)
+        database = templates, decoder.index, template
+        cost, path = warping_path(self._queries, *database, *stretch, decoder.warping)
+        said = self.explainer.training[templates.utterances[template]]
+        begins, ends = (templates.samples[template] / self.explainer.rate).tolist()
+        position, (left, _, right, _) = templates.words[template], templates.triphones[template]
+        return Match(
+            template=template,
+            clip=replace(said, start=begins, end=ends),
+            word=said.words[position] if said.words and position >= 0 else None,
+            context=(names[left], names[right]),
+            distance=float(cost) / (end - start),
+            fits_context=fits,
+            frames=int(templates.offsets[template + 1] - templates.offsets[template]),
+            path=path.tolist(),
+        )
+
+
+def add_up(shares: Sequence[Shares]) -> Shares:
+    return Shares(*map(sum, zip(*shares, strict=True)))
+
+
+def in_a_row(readings: Sequence[Reading]) -> Reading:
+    """Those of an utterance's pieces as one, in which a pause is one word however long."""
+    words: list[Word] = []
+    for word in (word for reading in readings for word in reading.words):
+        if word.text is None and words and words[-1].text is None:
+            last = words.pop()
+            shares, phones = add_up([last.shares, word.shares]), last.phones + word.phones
+            word = last._replace(end=word.end, shares=shares, phones=phones)
+        words.append(word)
+    return Reading(words, add_up([reading.shares for reading in readings]))

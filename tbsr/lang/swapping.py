@@ -1,0 +1,59 @@
+"""Another lexicon or language model for a recogniser that is already trained."""
+
+import logging
+from collections import Counter
+from pathlib import Path
+from textwrap import shorten
+
+from tbsr.errors import FileError, TbsrError
+from tbsr.lang.habits import Habits, endings_of, heard_phones
+from tbsr.lang.language import Language, build_language
+from tbsr.lang.lexicon import UNKNOWN, Lexicon, read_lexicon
+from tbsr.lang.ngram import Ngrams, with_more_words
+from tbsr.lang.positions import Inventory
+
+log = logging.getLogger(__name__)
+
+
+def lexicon_for(path: Path, inventory: Inventory, habits: Habits) -> Lexicon:
+    """A user's lexicon in a model's phones, less the words that need any that it never heard."""
+    given, heard = read_lexicon(path), heard_phones(habits) | {UNKNOWN}
+    entries = {}
+    for word, ways in given.entries.items():
+        own = (way._replace(phones=inventory.spell(way.phones, given.phones)) for way in ways)
+        if sayable := tuple(way for way in own if heard.issuperset(way.phones)):
+            entries[word] = sayable
+    if lost := [word for word in given.entries if word not in entries]:
+        known = sorted({inventory.plain[phone] for phone in heard})
+        strange = " ".join(name for name in given.phones if name not in known)
+        problem = f"the model has no example of the phones {shorten(strange, 200)}"
+        if not entries:
+            raise FileError(path, None, f"{problem}; write the words in its own: {' '.join(known)}")
+        message = "%s: %s, so %d words are left out: %s"
+        log.warning(message, path, problem, len(lost), shorten(" ".join(lost), 400))
+    return Lexicon(inventory.names, entries)
+
+
+def with_new_words(
+    words: list[str], ngrams: Ngrams, old: Lexicon, new: Lexicon
+) -> tuple[list[str], Ngrams]:
+    """The words that only the new lexicon has join the language model."""
+    added = [word for word in new.entries if not old.find(word)]
+    if added:
+        log.info("adding %d new words: %s", len(added), shorten(" ".join(added), 200))
+    return [*words, *added], with_more_words(ngrams, len(added))
+
+
+def swapped_language(
+    words: list[str], ngrams: Ngrams, lexicon: Lexicon, habits: Habits
+) -> Language:
+    """Words take the lexicon's spelling. Those that it lacks cannot be recognised."""
+    spelt = [lexicon.find(word) or word for word in words]
+    respelt: Habits = Counter()
+    for (word, phones, paused), count in habits.items():
+        respelt[lexicon.find(word) or word, phones, paused] += count
+    if not (endings := list(endings_of(spelt, lexicon, respelt))):
+        raise TbsrError("no word is in both the lexicon and the language model; give both")
+    if unused := len(lexicon.entries) - len({spelt[ending.word] for ending in endings}):
+        log.info("%d words of the lexicon are not in the language model, and are not used", unused)
+    return build_language(spelt, ngrams, endings)

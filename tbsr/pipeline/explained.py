@@ -1,0 +1,60 @@
+"""Explaining an utterance of a finished experiment, by the very recogniser that decoded it."""
+
+from pathlib import Path
+
+from tbsr.corpus.audio import read_audio
+from tbsr.corpus.datadir import is_command, load_utterances
+from tbsr.errors import FileError
+from tbsr.explain.explaining import check_length, explain
+from tbsr.explain.explanation import Explanation
+from tbsr.features.frames import FRAMES_PER_SECOND
+from tbsr.model import read_manifest
+from tbsr.parallel import local_workers
+from tbsr.parts import Parts
+from tbsr.pipeline.evaluated import find_part
+from tbsr.pipeline.experiment import Experiment
+from tbsr.pipeline.job import View
+from tbsr.pipeline.plan import find_stage
+from tbsr.pipeline.stages import search, select
+from tbsr.pipeline.task import HELD_OUT
+
+
+def explain_utterance(
+    experiment: Experiment, name: str, set_name: str | None = None, allow_pipes: bool = False
+) -> Explanation:
+    """The set is needed only if several have an utterance of this name."""
+
+    def folder(stage: str) -> Path:
+        return experiment.folder(find_stage(stage))
+
+    if not (experiment.root / "results.json").is_file():
+        raise FileError(experiment.root, None, "this is no finished experiment; run it to the end")
+    results = experiment.results()
+    found = [
+        (own, number, utterance)
+        for own in results["sets"]
+        for number, utterance in enumerate(
+            load_utterances(folder("search") / "sets" / own / search.UTTERANCES)
+        )
+        if utterance.id == name and set_name in (None, own)
+    ]
+    if len(found) != 1:
+        sets = ", ".join([own for own, _, _ in found] or results["sets"])
+        problem = "is in several sets; choose with --set-name" if found else "is not in the sets"
+        asked = f"{name} of {set_name}" if set_name else name
+        raise FileError(experiment.root, None, f"the utterance {asked} {problem}: {sets}")
+    ((set_name, number, utterance),) = found
+    if is_command(utterance.source) and not allow_pipes:
+        problem = f"the audio of {name} comes from a command; if you trust it, pass --allow-pipes"
+        raise FileError(experiment.root, None, problem)
+
+    settings, weights = read_manifest(folder("search") / "model")
+    view: View = "blind" if set_name == HELD_OUT == results["tuned_on"] else "final"
+    parts = Parts(lambda part: find_part(folder, view, part), settings)
+    pieces = select.read_pieces(folder("select") / set_name)
+    frames = list(pieces.each(pieces.frames))[number]
+    check_length(sum(map(len, frames)) / FRAMES_PER_SECOND)
+    explainer = parts.explainer(parts.decoder(), weights)
+    with local_workers(1):
+        samples = read_audio(utterance, explainer.rate)
+        return explain(explainer, name, samples, frames, utterance.words)
