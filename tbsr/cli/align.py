@@ -1,7 +1,34 @@
 """`tbsr align`."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tbsr.cli.options import add_work_options
+from tbsr.cli.transcribe import add_output_options
+from tbsr.formats.registry import SUFFIXES, Form
 
 
 def configure(parser: ArgumentParser) -> None:
-    pass
+    parser.add_argument("model", type=Path, metavar="MODEL", help="an experiment's model folder")
+    parser.add_argument("data", type=Path, metavar="DATA", help="a Kaldi data folder with text")
+    formats = [name for name in SUFFIXES if not Form(name).needs_lattice]
+    add_output_options(parser, formats, "ctm", "what text, ctm, srt and vtt hold; others hold both")
+    add_work_options(parser)
+    parser.set_defaults(handler=align)
+
+
+def align(arguments: Namespace) -> None:
+    from tbsr.corpus.datadir import Utterance, read_data_dir
+    from tbsr.formats.export import export
+    from tbsr.parallel import local_workers
+    from tbsr.recognizer import Recognizer
+    from tbsr.transcript import Transcript
+
+    def decode(utterances: Sequence[Utterance]) -> Iterable[Transcript]:
+        recognizer = Recognizer.load(arguments.model, lexicon=arguments.lexicon)
+        return recognizer.align_all(utterances, workers)
+
+    utterances = read_data_dir(arguments.data, need_text=True, allow_pipes=arguments.allow_pipes)
+    with local_workers(arguments.nj) as workers:
+        export(utterances, decode, Form(arguments.format, unit=arguments.unit), arguments.out)

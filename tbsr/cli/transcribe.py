@@ -1,47 +1,56 @@
 """`tbsr transcribe`."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tbsr.cli.options import add_decoding_options, check_read, number
-from tbsr.errors import TbsrError
+from tbsr.cli.options import add_decoding_options, number
+from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="an experiment's model folder")
-    parser.add_argument(
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="an experiment's model folder")
+    add(
         "inputs", type=Path, nargs="+", metavar="INPUT", help="an audio file or a Kaldi data folder"
     )
-    parser.add_argument(
-        "--format",
-        choices=("text", "ctm", "json", "slf"),
-        default="text",
-        help="ctm and json have word times and confidences; slf is the word lattice",
-    )
-    parser.add_argument(
-        "--nbest",
-        type=number(int, 1),
-        metavar="N",
-        help="give the N best sentences, in text or json",
-    )
+    add_output_options(parser, list(SUFFIXES), "text", "phone recognises phones, with no word list")
+    add("--nbest", type=number(int, 1), metavar="N", help="the N best sentences, in text or json")
+    add("--lm", type=Path, metavar="FILE", help="an ARPA model to use in place of the model's own")
     add_decoding_options(parser)
     parser.set_defaults(handler=transcribe)
 
 
+def add_output_options(
+    parser: ArgumentParser, formats: Sequence[str], default: str, about_unit: str
+) -> None:
+    """What `transcribe` and `align` share."""
+    add = parser.add_argument
+    add("--format", choices=formats, default=default, help=f"what to write (default: {default})")
+    add("--out", type=Path, metavar="DIR", help="write a file for each recording; overwrite none")
+    add("--unit", choices=("word", "phone"), default="word", help=about_unit)
+    add("--lexicon", type=Path, metavar="FILE", help="a lexicon to use in place of the model's own")
+
+
 def transcribe(arguments: Namespace) -> None:
-    from tbsr.corpus.datadir import utterances_of
+    from tbsr.corpus.datadir import Utterance, utterances_of
+    from tbsr.formats.export import export
+    from tbsr.formats.recordings import read_recordings
     from tbsr.parallel import local_workers
     from tbsr.recognizer import Recognizer
+    from tbsr.transcript import Transcript
 
-    if arguments.nbest and arguments.format not in ("text", "json"):
-        raise TbsrError(f"{arguments.format} cannot hold N-best lists; use --format text or json")
-    recognizer = Recognizer.load(arguments.model, arguments.rescore_lm)
-    utterances = utterances_of(arguments.inputs, arguments.allow_pipes)
-    problems = []
+    def decode(utterances: Sequence[Utterance]) -> Iterable[Transcript]:
+        recognizer = Recognizer.load(
+            arguments.model,
+            lm=arguments.lm,
+            lexicon=arguments.lexicon,
+            rescore_lm=arguments.rescore_lm,
+            unit=arguments.unit,
+        )
+        return recognizer.transcribe_all(utterances, workers, alternatives=form.needs_lattice)
+
+    form = Form(arguments.format, arguments.nbest, arguments.unit)
+    read = read_recordings if arguments.out or form.name in WHOLE_FILE else utterances_of
     with local_workers(arguments.nj) as workers:
-        for transcript in recognizer.transcribe_all(utterances, workers):
-            if transcript.problem:
-                problems.append(transcript.problem)
-            else:
-                print(transcript.format(arguments.format, arguments.nbest), end="", flush=True)
-    check_read(problems)
+        export(read(arguments.inputs, arguments.allow_pipes), decode, form, arguments.out)

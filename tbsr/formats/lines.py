@@ -1,50 +1,102 @@
-"""The formats that give each utterance its own lines."""
+"""The formats that give each utterance its own lines: text, ctm, json and slf."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
+from tbsr.decode.alternatives import Span
+from tbsr.errors import TbsrError
 from tbsr.features.frames import FRAMES_PER_SECOND
+from tbsr.formats.recordings import recording_of
+from tbsr.formats.registry import Form
+from tbsr.formats.timeline import moved, spans_of
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.transcript import Transcript
+from tbsr.transcript import Alternatives, Transcript
 
 
-def _text(transcript: Transcript, n_best: int | None) -> Iterator[str]:
+def of_utterance(transcript: Transcript, form: Form) -> str:
+    """With times from the utterance's start."""
+    match form.name:
+        case "text":
+            return _joined(_text(transcript, form))
+        case "ctm":
+            return _joined(_ctm(transcript.id, spans_of(transcript, form.unit)))
+        case "json":
+            return _joined([json.dumps(_record(transcript, form, 0), ensure_ascii=False)])
+        case _:
+            return _joined(_slf(transcript, 0))
+
+
+def of_recording(transcripts: Sequence[Transcript], form: Form) -> str:
+    """With times from the recording's start."""
+    name, source = recording_of(transcripts[0].utterance)
+    match form.name:
+        case "text":
+            return _joined(line for own in transcripts for line in _text(own, form))
+        case "ctm":
+            spans = (moved(spans_of(own, form.unit), own.utterance.start) for own in transcripts)
+            ordered = sorted((span for own in spans for span in own), key=lambda span: span.start)
+            return _joined(_ctm("_".join(name.split()) or "_", ordered))
+        case "json":
+            records = [_place(own) | _record(own, form, own.utterance.start) for own in transcripts]
+            document = {"recording": name, "audio": source, "utterances": records}
+            return _joined([json.dumps(document, ensure_ascii=False, indent=1)])
+        case _:
+            return _joined(line for own in transcripts for line in _slf(own, own.utterance.start))
+
+
+def _joined(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _text(transcript: Transcript, form: Form) -> Iterator[str]:
     """N-best lists number their ids, as Kaldi's do."""
-    if n_best is None:
-        yield f"{transcript.id} {transcript.text}".rstrip()
+    if form.n_best is None:
+        yield " ".join([transcript.id, *(span.text for span in spans_of(transcript, form.unit))])
     else:
-        for rank, sentence in enumerate(transcript.alternatives.n_best(n_best), start=1):
+        for rank, sentence in enumerate(_alternatives(transcript).n_best(form.n_best), start=1):
             yield " ".join([f"{transcript.id}-{rank}", *sentence.words])
 
 
-def _ctm(transcript: Transcript, _: int | None) -> Iterator[str]:
-    for text, start, end, confidence in transcript.words:
-        yield f"{transcript.id} 1 {start:.2f} {end - start:.2f} {text} {confidence:.3f}"
+def _ctm(name: str, spans: Iterable[Span]) -> Iterator[str]:
+    for text, start, end, confidence in spans:
+        line = f"{name} 1 {round(start, 2):.2f} {round(end, 2) - round(start, 2):.2f} {text}"
+        yield line if confidence is None else f"{line} {confidence:.3f}"
 
 
-def _json(transcript: Transcript, n_best: int | None) -> Iterator[str]:
-    words = [
-        {"word": text, "start": start, "end": end, "confidence": round(confidence, 3)}
-        for text, start, end, confidence in transcript.words
-    ]
-    record = {"id": transcript.id, "text": transcript.text, "words": words}
-    if n_best:
+def _place(transcript: Transcript) -> dict[str, Any]:
+    start, speaker = transcript.utterance.start, transcript.utterance.speaker
+    end = round(start + float(transcript.duration), 3)
+    return {"id": transcript.id, "speaker": speaker, "start": round(start, 3), "end": end}
+
+
+def _record(transcript: Transcript, form: Form, offset: float) -> dict[str, Any]:
+    record: dict[str, Any] = {"id": transcript.id, "text": transcript.text}
+    record["words"] = [_entry("word", span) for span in moved(transcript.words, offset)]
+    if transcript.phones:
+        record["phones"] = [_entry("phone", span) for span in moved(transcript.phones, offset)]
+    if form.n_best is not None:
         record["nbest"] = [
             {"text": " ".join(own), "cost": round(cost, 2)}
-            for own, cost in transcript.alternatives.n_best(n_best)
+            for own, cost in _alternatives(transcript).n_best(form.n_best)
         ]
-    yield json.dumps(record, ensure_ascii=False)
+    return record
 
 
-def _slf(transcript: Transcript, _: int | None) -> Iterator[str]:
+def _entry(kind: str, span: Span) -> dict[str, Any]:
+    entry = {kind: span.text, "start": span.start, "end": span.end}
+    return entry if span.confidence is None else entry | {"confidence": round(span.confidence, 3)}
+
+
+def _slf(transcript: Transcript, offset: float) -> Iterator[str]:
     """HTK's Standard Lattice Format. Its scores are natural logarithms: -1/2 of our costs."""
-    lattice, (lm_weight, word_penalty, hmm_weight), spellings = transcript.alternatives
+    lattice, (lm_weight, word_penalty, hmm_weight), spellings = _alternatives(transcript)
     yield "VERSION=1.0"
     yield f"UTTERANCE={_escaped(transcript.id)}"
     yield f"lmscale={lm_weight / 2:g} prscale={lm_weight / 2:g} wdpenalty={-word_penalty / 2:g}"
     yield f"N={len(lattice.times)} L={len(lattice.words)}"
     for node, time in enumerate(lattice.times.tolist()):
-        yield f"I={node} t={time / FRAMES_PER_SECOND:.2f}"
+        yield f"I={node} t={offset + time / FRAMES_PER_SECOND:.2f}"
     arcs = zip(*(field.tolist() for field in lattice[1:]), strict=True)
     for arc, (source, target, word, hmm, templates, ngram, lexical) in enumerate(arcs):
         text = "!NULL" if word == PAUSE else _escaped(spellings[word])
@@ -60,9 +112,10 @@ def _escaped(text: str) -> str:
     return "\\" + text if text.startswith(("'", '"')) else text
 
 
-FORMATS: dict[str, Callable[[Transcript, int | None], Iterator[str]]] = {
-    "text": _text,
-    "ctm": _ctm,
-    "json": _json,
-    "slf": _slf,
-}
+def _alternatives(transcript: Transcript) -> Alternatives:
+    if transcript.alternatives is None:
+        raise TbsrError(
+            f"{transcript.id} has no lattice, which N-best lists and slf need; "
+            "transcribe it with alternatives=True"
+        )
+    return transcript.alternatives

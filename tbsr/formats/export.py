@@ -1,0 +1,118 @@
+"""From utterances to standard output, or to a file for each recording."""
+
+import logging
+import os
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from tbsr.corpus.datadir import Utterance
+from tbsr.errors import FileError, TbsrError
+from tbsr.formats.folder import create, paths_in
+from tbsr.formats.recordings import Recording, recording_of
+from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form, format_recording, format_transcripts
+from tbsr.transcript import Transcript
+
+logger = logging.getLogger(__name__)
+
+#: A transcript for each of the utterances. It is not called if there is nothing to do.
+Decode = Callable[[Sequence[Utterance]], Iterable[Transcript]]
+
+
+def export(
+    utterances: Sequence[Utterance], decode: Decode, form: Form, folder: Path | None
+) -> None:
+    """Write all that can be written, and then raise an error if any utterance had no result."""
+    form.check()
+    if folder is not None:
+        problems = _to_folder(utterances, decode, form, folder)
+    elif form.name in WHOLE_FILE:
+        problems = _print_file(utterances, decode, form)
+    else:
+        problems = _print_lines(utterances, decode, form)
+    if problems:
+        raise TbsrError("\n  ".join([f"{len(problems)} utterance(s) have no result:", *problems]))
+
+
+def _print_lines(utterances: Sequence[Utterance], decode: Decode, form: Form) -> list[str]:
+    problems = []
+    for transcript in decode(utterances):
+        if transcript.problem:
+            problems.append(transcript.problem)
+        else:
+            print(format_transcripts([transcript], *form), end="", flush=True)
+    return problems
+
+
+def _print_file(utterances: Sequence[Utterance], decode: Decode, form: Form) -> list[str]:
+    if (count := len(set(map(recording_of, utterances)))) > 1:
+        raise TbsrError(
+            f"{form.name} holds one recording, and here are {count}; "
+            "add --out DIR to get a file for each"
+        )
+    transcripts = list(decode(utterances))
+    if not (problems := [own.problem for own in transcripts if own.problem]):
+        print(format_recording(transcripts, form), end="", flush=True)
+    return problems
+
+
+def _to_folder(
+    utterances: Sequence[Utterance], decode: Decode, form: Form, folder: Path
+) -> list[str]:
+    sizes = Counter(map(recording_of, utterances))
+    paths = paths_in(folder, sizes, SUFFIXES[form.name])
+    for recording, path in paths.items():
+        if os.path.lexists(path):
+            _say_kept(recording, path)
+            del sizes[recording]
+    if not sizes:
+        return []
+    # Adaptation pools a speaker's utterances, so those in kept recordings still have their say.
+    speakers = {own.speaker for own in utterances if recording_of(own) in sizes}
+    transcripts = decode([own for own in utterances if own.speaker in speakers])
+    with _writing_in(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()  # fail before the work, and not after it
+    problems = []
+    for recording, parts in _completed(transcripts, sizes):
+        if failed := [own.problem for own in parts if own.problem]:
+            problems += [f"no file for {recording.name}: {problem}" for problem in failed]
+        else:
+            _save(recording, format_recording(parts, form, folder), paths[recording])
+    return problems
+
+
+def _completed(
+    transcripts: Iterable[Transcript], sizes: Mapping[Recording, int]
+) -> Iterator[tuple[Recording, list[Transcript]]]:
+    """Each of these recordings, as soon as so many of its utterances have come."""
+    waiting = defaultdict(list)
+    for transcript in transcripts:
+        if (recording := recording_of(transcript.utterance)) in sizes:
+            waiting[recording].append(transcript)
+            if len(waiting[recording]) == sizes[recording]:
+                yield recording, waiting.pop(recording)
+
+
+def _save(recording: Recording, text: str, path: Path) -> None:
+    with _writing_in(path.parent):
+        created = create(path, text.encode(errors="surrogateescape"))
+    if not created:
+        _say_kept(recording, path)
+    elif path.stem != recording.name:
+        logger.info("wrote %s for %s", path, recording)
+
+
+def _say_kept(recording: Recording, path: Path) -> None:
+    logger.info("kept %s, which is already there, and wrote nothing for %s", path, recording.source)
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        problem = f"cannot write here ({error.strerror}); choose another folder for --out"
+        raise FileError(folder, None, problem) from None

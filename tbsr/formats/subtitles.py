@@ -1,0 +1,83 @@
+"""SubRip and WebVTT."""
+
+import html
+import re
+from collections.abc import Callable, Sequence
+
+from tbsr.formats.phrases import DASH, LONGEST, Phrase, Word, phrases
+from tbsr.formats.timeline import end_of, marks, spans_of, speakers_of
+from tbsr.transcript import Transcript
+
+#: Milliseconds: a shorter cue stays this long if there is room, and none gives way any sooner.
+LINGER = 1000
+SHORTEST = 100
+#: SubRip has no escapes. An invisible joiner at these places breaks up a tag, a backslash code,
+#: an entity or an arrow.
+MARKUP = re.compile(r"(?<=[<\\])|(?<=&)(?=#?\w+;)|(?<=--)(?=>)")
+#: Players hide whatever stands in braces, even with a joiner.
+BRACES = str.maketrans("{}", "\N{FULLWIDTH LEFT CURLY BRACKET}\N{FULLWIDTH RIGHT CURLY BRACKET}")
+
+
+def srt(transcripts: Sequence[Transcript], unit: str) -> str:
+    def line(words: Sequence[Word]) -> str:
+        text = " ".join(word.mark.text for word in words)
+        return MARKUP.sub("\N{WORD JOINER}", text).translate(BRACES)
+
+    return "".join(
+        f"{number}\n{_timing(cue, ',')}\n{_payload(cue, line)}\n\n"
+        for number, cue in enumerate(_cues(transcripts, unit), start=1)
+    )
+
+
+def vtt(transcripts: Sequence[Transcript], unit: str) -> str:
+    speakers = speakers_of(transcripts)
+    return "WEBVTT\n\n" + "".join(_vtt_cue(cue, speakers) for cue in _cues(transcripts, unit))
+
+
+def _cues(transcripts: Sequence[Transcript], unit: str) -> list[Phrase]:
+    """Phrases with the times at which they are shown, one after another."""
+    cues: list[Phrase] = []
+    spoken = [marks(spans_of(own, unit), own.utterance.start) for own in transcripts]
+    for start, end, lines in phrases(spoken):
+        if cues:
+            start = max(start, min(cues[-1].start + SHORTEST, cues[-1].end))
+            cues[-1] = cues[-1]._replace(end=min(cues[-1].end, start))
+        lingering = min(start + LINGER, end_of(transcripts[lines[0][0].voice]))
+        end = max(end, lingering) if end > start else start + LINGER
+        cues.append(Phrase(start, min(end, start + LONGEST), lines))
+    return cues
+
+
+def _vtt_cue(cue: Phrase, speakers: Sequence[str]) -> str:
+    """A note with the confidences, then the cue, with its speakers and its words' starts."""
+    latest = cue.start
+
+    def stamped(word: Word) -> str:
+        nonlocal latest
+        text = html.escape(word.mark.text, quote=False)
+        if not latest < word.mark.start < cue.end:  # stamps must rise, within the cue
+            return text
+        latest = word.mark.start
+        return f"<{_clock(latest, '.')}>{text}"
+
+    def line(words: Sequence[Word]) -> str:
+        text, speaker = " ".join(map(stamped, words)), speakers[words[0].voice]
+        return f"<v {html.escape(speaker, quote=False)}>{text}</v>" if speaker else text
+
+    known = [word.mark.confidence for word in cue.words if word.mark.confidence is not None]
+    note = "NOTE confidence " + " ".join(f"{own:.3f}" for own in known) + "\n\n" if known else ""
+    return f"{note}{_timing(cue, '.')}\n{_payload(cue, line)}\n\n"
+
+
+def _payload(cue: Phrase, line: Callable[[Sequence[Word]], str]) -> str:
+    dash = DASH if len({word.voice for word in cue.words}) > 1 else ""
+    return "\n".join(dash + line(words) for words in cue.lines)
+
+
+def _timing(cue: Phrase, point: str) -> str:
+    return f"{_clock(cue.start, point)} --> {_clock(cue.end, point)}"
+
+
+def _clock(time: int, point: str) -> str:
+    seconds, rest = divmod(time, 1000)
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{point}{rest:03}"

@@ -1,0 +1,41 @@
+"""Praat's TextGrid, in its long text form."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from praatio.utilities.textgrid_io import getTextgridAsStr
+
+from tbsr.corpus.audio import read_blocks, sample_rate
+from tbsr.errors import AudioError
+from tbsr.formats.tiers import tiers
+from tbsr.formats.timeline import end_of, milliseconds
+from tbsr.transcript import Transcript
+
+
+def textgrid(transcripts: Sequence[Transcript], unit: str) -> str:
+    found = tiers(transcripts, unit)
+    # Praat refuses a grid of no length, or one that a label sticks out of.
+    end = max(1, _recording_end(transcripts), *(own.marks[-1].end for own in found if own.marks))
+    extent = {"xmin": 0, "xmax": end / 1000}
+    entries = [
+        {
+            "class": "IntervalTier",
+            "name": tier.name,
+            "entries": [(mark.start / 1000, mark.end / 1000, mark.text) for mark in tier.marks],
+            **extent,
+        }
+        for tier in found
+    ]
+    return getTextgridAsStr({"tiers": entries, **extent}, "long_textgrid", includeBlankSpaces=True)
+
+
+def _recording_end(transcripts: Sequence[Transcript]) -> int:
+    """Segments may stop short of it. If the audio has gone, the last one's end has to do."""
+    last = max(transcripts, key=end_of)
+    if last.utterance.end is not None:
+        with suppress(AudioError):
+            rest = replace(last.utterance, end=None)
+            rate = sample_rate(rest)
+            return milliseconds(rest.start + sum(map(len, read_blocks(rest, rate))) / rate)
+    return end_of(last)

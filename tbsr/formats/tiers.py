@@ -1,0 +1,74 @@
+"""A recording as the tiers of an annotation editor, within each of which nothing overlaps."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tbsr.formats.phrases import phrases
+from tbsr.formats.timeline import Mark, marks, speakers_of
+from tbsr.transcript import Transcript
+
+#: Labels by kind of tier: phrases, words, confidence or phones.
+Layers = dict[str, list[Mark]]
+
+
+class Tier(NamedTuple):
+    name: str
+    kind: str
+    speaker: str  # or "", if nobody is named
+    marks: list[Mark]
+    parent: str | None  # for confidences, the tier whose labels they rate
+
+
+def tiers(transcripts: Sequence[Transcript], unit: str) -> list[Tier]:
+    """A set for each speaker, and further sets where a speaker's own utterances overlap."""
+    recognised_phones = unit == "phone" and not any(own.phones for own in transcripts)
+    main = "phones" if recognised_phones else "words"
+    by_speaker = defaultdict(list)
+    for speaker, own in zip(speakers_of(transcripts), transcripts, strict=True):
+        by_speaker[speaker].append(_layers(own, main))
+    used = [kind for own in by_speaker.values() for one in own for kind in one if one[kind]]
+    kinds = dict.fromkeys(["phrases", main, *used])
+    found = []
+    for speaker, utterances in sorted(by_speaker.items()):
+        prefix = f"{speaker} - " if speaker and len(by_speaker) > 1 else ""
+        for number, lane in enumerate(_lanes(utterances), start=1):
+            names = {kind: prefix + kind + (f" {number}" if number > 1 else "") for kind in kinds}
+            for kind, name in names.items():
+                labels = [mark for layers in lane for mark in layers[kind]]
+                parent = names[main] if kind == "confidence" else None
+                found.append(Tier(name, kind, speaker, labels, parent))
+    return found
+
+
+def _layers(transcript: Transcript, main: str) -> Layers:
+    words = marks(transcript.words, transcript.utterance.start)
+    return {
+        "phrases": [
+            Mark(" ".join(word.mark.text for word in own.words), own.start, own.end)
+            for own in phrases([words])
+        ],
+        "confidence": [
+            word._replace(text=f"{word.confidence:.3f}")
+            for word in words
+            if word.confidence is not None
+        ],
+        "phones": marks(transcript.phones, transcript.utterance.start),
+    } | {main: words}
+
+
+def _lanes(utterances: Sequence[Layers]) -> list[list[Layers]]:
+    """The fewest sequences, and at least one, in which each utterance ends before the next."""
+    lanes: list[list[Layers]] = [[]]
+    for layers in sorted((own for own in utterances if any(own.values())), key=_extent):
+        start, _ = _extent(layers)
+        free = (lane for lane in lanes if not lane or _extent(lane[-1])[1] <= start)
+        if (lane := next(free, None)) is None:
+            lanes.append(lane := [])
+        lane.append(layers)
+    return lanes
+
+
+def _extent(layers: Layers) -> tuple[int, int]:
+    filled = [own for own in layers.values() if own]
+    return min(own[0].start for own in filled), max(own[-1].end for own in filled)
