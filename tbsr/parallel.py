@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -63,7 +63,10 @@ class Workers:
 
 
 class _SerialBlas:
-    """The cap on BLAS's threads is the whole process's, so the last caller out lifts it."""
+    """The cap on BLAS's threads is the whole process's, so the last caller out lifts it.
+
+    Only the thread that set the cap may lift it, so one thread is kept for that.
+    """
 
     def __init__(self) -> None:
         self._lock, self._callers = threading.Lock(), 0
@@ -73,14 +76,16 @@ class _SerialBlas:
 
         with self._lock:
             if not self._callers:
-                self._limits = threadpool_limits(1)
+                self._keeper, self._cap = ThreadPoolExecutor(1), ExitStack()
+                self._keeper.submit(lambda: self._cap.enter_context(threadpool_limits(1))).result()
             self._callers += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._callers -= 1
             if not self._callers:
-                self._limits.restore_original_limits()
+                self._keeper.submit(self._cap.close)
+                self._keeper.shutdown()
 
 
 _serial_blas = _SerialBlas()

@@ -57,7 +57,7 @@ def timed_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) ->
         if (word := lattice.words[arc]) != PAUSE:
             same = order[slice(*np.searchsorted(ranked, [word, word + 1]))]
             shared = np.minimum(ends[same], ends[arc]) - np.maximum(starts[same], starts[arc])
-            confidence = min(float(chances[same] @ shared.clip(0) / (ends[arc] - starts[arc])), 1)
+            confidence = min(float(chances[same] @ shared.clip(0) / (ends[arc] - starts[arc])), 1.0)
             times = int(starts[arc]) / FRAMES_PER_SECOND, int(ends[arc]) / FRAMES_PER_SECOND
             found.append(Span(spellings[word], *times, confidence))
     return found

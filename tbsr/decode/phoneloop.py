@@ -17,7 +17,7 @@ from tbsr.templates.database import Templates
 
 ORDER = 3
 PAUSE_COST = 2.5  # nats
-WEIGHTS = Weights(lm_weight=14.0, word_penalty=0.0, hmm_weight=0.5)
+WEIGHTS = Weights(lm_weight=20.0, word_penalty=5.0, hmm_weight=0.5)
 #: Nearly any phone may follow any other, so a narrow lattice is already a large one.
 LATTICE_BEAM, BEAM = 60.0, 250.0
 

@@ -154,9 +154,9 @@ def test_tuning_leans_toward_the_model_that_is_right():
 
 def test_a_long_utterance_is_cut_in_its_pauses():
     cepstra = np.ones((LONGEST_PIECE + 900, 1), np.float32)
-    cepstra[1500:1550] = cepstra[3300:3350] = -5
+    cepstra[1500:1560] = cepstra[3300:3360] = cepstra[::20] = -5
     pieces = cut_pieces([cepstra, cepstra[:2], cepstra[:LONGEST_PIECE]])
-    assert np.cumsum([len(own) for own in pieces.frames[:3]]).tolist() == [1525, 3325, len(cepstra)]
+    assert np.cumsum([len(own) for own in pieces.frames[:3]]).tolist() == [1530, 3330, len(cepstra)]
     streamed = cut_at_pauses(np.array_split(cepstra, 37))
     np.testing.assert_equal(list(streamed), pieces.frames[:3])
     assert pieces.by_speaker(["x", "y", "x"]) == [[0, 1, 2, 3]]
