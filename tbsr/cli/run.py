@@ -1,9 +1,12 @@
 """`tbsr run` and `tbsr demo`."""
 
+import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tbsr.cli.options import add_decoding_options, add_wsj_options, check_read
+
+log = logging.getLogger(__name__)
 
 STAGE_HELP = (
     "Stages: 0 prepare, 1 features, 2 align, 3 project, 4 segment, 5 metric, 6 select, 7 graph, "
@@ -68,7 +71,8 @@ def run(arguments: Namespace) -> None:
     if last == STAGES[-1]:
         sets = experiment.results()["sets"]
         for name, result in sets.items():
-            print(result["line"], name)
+            print(result["line"], name, flush=True)
+        log.info("the report is %s", experiment.report)
         check_read([problem for own in sets.values() for problem in own["unreadable"].values()])
 
 

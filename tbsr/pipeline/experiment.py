@@ -19,7 +19,8 @@ from tbsr.files import (
     share,
     write_json,
 )
-from tbsr.pipeline.plan import STAGES, Fingerprint, Stage
+from tbsr.pipeline.plan import REPORT, STAGES, Fingerprint, Stage
+from tbsr.report import saving
 
 MARKER = ".tbsr-experiment"
 SETTINGS = "settings.toml"
@@ -52,6 +53,10 @@ class Experiment:
     def fingerprint(self, stage: Stage) -> Fingerprint | None:
         return self.record(stage).get("fingerprint")
 
+    @property
+    def report(self) -> Path:
+        return self.root / REPORT
+
     def results(self) -> Any:
         return read_json(self.root / "results.json")
 
@@ -64,6 +69,7 @@ class Experiment:
                     raise FileError(
                         path, None, f"tbsr did not make this, and needs the name; {cure}"
                     )
+        saving.check_free(self.report)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

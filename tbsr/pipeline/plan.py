@@ -12,6 +12,7 @@ from tbsr.errors import TbsrError
 from tbsr.settings import Settings
 
 PACKAGE = Path(__file__).parent.parent
+REPORT = "report.html"
 
 #: Everything that a stage's output depends on, by a name that a user knows.
 Fingerprint = dict[str, Any]
@@ -54,7 +55,7 @@ STAGES = (
     Stage(6, "select", _DECODED),
     Stage(7, "graph", _DECODED),
     Stage(8, "search", _SEARCHED, publishes=("model",)),
-    Stage(9, "score", _SEARCHED, publishes=("details", "results.json")),
+    Stage(9, "score", _SEARCHED, publishes=("details", "results.json", REPORT)),
 )
 
 

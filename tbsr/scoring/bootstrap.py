@@ -10,14 +10,19 @@ RESAMPLES = 10_000
 
 
 def interval(per_utterance: Sequence[Counts]) -> tuple[float, float]:
-    """The 95% percentile bootstrap interval of the WER, in percent.
+    """The 95% interval of the WER, in percent."""
+    return rate_interval([(counts.errors, counts.words) for counts in per_utterance])
 
-    Utterances are drawn with replacement from a fixed seed, one resample at a time. Their order
-    does not matter.
+
+def rate_interval(units: Sequence[tuple[int, int]]) -> tuple[float, float]:
+    """The 95% percentile bootstrap interval of errors over words, given both for each unit.
+
+    Units are drawn with replacement from a fixed seed, one resample at a time. Their order does
+    not matter.
     """
-    if not per_utterance:
+    if not units:
         return 0.0, 0.0
-    errors, words = np.array(sorted((counts.errors, counts.words) for counts in per_utterance)).T
+    errors, words = np.array(sorted(units)).T
     random = np.random.default_rng(0)
     draws = (random.integers(len(words), size=len(words)) for _ in range(RESAMPLES))
     rates = [percent(errors[draw].sum(), words[draw].sum()) for draw in draws]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from tbsr.scoring.columns import kind_of
 from tbsr.scoring.wer import Counts, Transcripts, align, count_utterances, percent
-from tbsr.text import fold
 
 #: What stands opposite an inserted or a deleted word.
 GAP = "***"
@@ -45,11 +45,9 @@ def write_details(
 
 
 def _column(ref: str | None, hyp: str | None) -> _Column:
-    if ref is None or hyp is None:
-        return _Column("insertion" if ref is None else "deletion", ref or GAP, hyp or GAP)
-    if fold(ref) == fold(hyp):
-        return _Column("correct", ref, ref)  # Kaldi's scripts tell a match by equal spelling
-    return _Column("substitution", ref, hyp)
+    kind = kind_of(ref, hyp)
+    # Kaldi's scripts tell a match by equal spelling.
+    return _Column(kind, ref or GAP, (ref if kind == "correct" else hyp) or GAP)
 
 
 def _per_utterance(

@@ -47,8 +47,12 @@ class Counts:
         )
 
     def __str__(self) -> str:
+        return self.line("WER")
+
+    def line(self, rate: str) -> str:
+        """Kaldi's summary, under this name for the error rate."""
         return (
-            f"%WER {self.wer:.2f} [ {self.errors} / {self.words},"
+            f"%{rate} {self.wer:.2f} [ {self.errors} / {self.words},"
             f" {self.insertions} ins, {self.deletions} del, {self.substitutions} sub ]"
         )
 
@@ -56,6 +60,11 @@ class Counts:
 def percent(count: int, total: int) -> float:
     """A share in percent. An empty total counts as one, so that the result is always finite."""
     return 100 * count / max(total, 1)
+
+
+def spell_out(transcripts: Transcripts) -> dict[str, str]:
+    """Each as a sequence of characters, for the character error rate. A space parts the words."""
+    return {name: fold(" ".join(words)) for name, words in transcripts.items()}
 
 
 def count_errors(ref: Sequence[str], hyp: Sequence[str]) -> Counts:

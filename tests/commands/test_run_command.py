@@ -78,6 +78,7 @@ def test_a_second_run_does_nothing_and_prints_the_result(exp, run):
     done = run(exp)
     assert stages(done) == []
     assert done.stdout.splitlines()[-1] == results(exp)["sets"]["test"]["line"] + " test"
+    assert str(exp / "report.html") in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -145,6 +146,7 @@ def test_stage_names_an_earlier_stage_that_is_stale_or_damaged(exp, run):
 def test_no_result_stands_beside_settings_that_did_not_give_it(exp, run):
     run(exp, "--set", "search.beam=99", "--stop-stage", "graph")
     assert not (exp / "results.json").exists()
+    assert not (exp / "report.html").exists()
     assert (exp / "model/model.json").exists()
 
 

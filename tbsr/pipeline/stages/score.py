@@ -1,4 +1,4 @@
-"""Stage 9: word error rates, their details, and the experiment's results."""
+"""Stage 9: word error rates, their details, the experiment's results and its report."""
 
 import logging
 import shutil
@@ -13,6 +13,8 @@ from tbsr.files import read_json, write_json
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.plan import STAGES
 from tbsr.pipeline.stages import features, search
+from tbsr.pipeline.stages.score_report import write_report
+from tbsr.report.scored import Scored, write_labels
 from tbsr.scoring.bootstrap import interval
 from tbsr.scoring.details import write_details
 from tbsr.scoring.wer import Counts, count_utterances, percent
@@ -26,8 +28,10 @@ def run(job: Job) -> None:
         "tuned_on": job.task.tuning_name,
         "weights": search.load_weights(job)._asdict(),
         "seconds": {stage.name: job.experiment.record(stage)["seconds"] for stage in STAGES[:-1]},
+        "fingerprint": job.experiment.fingerprint(STAGES[-2]),
     }
     write_json(job.out / "results.json", results)
+    write_report(job, results)
 
 
 def _score(job: Job, name: str) -> dict[str, Any]:
@@ -38,7 +42,10 @@ def _score(job: Job, name: str) -> dict[str, Any]:
     each = list(count_utterances(references, hypotheses).values())
     total = sum(each, Counts())
     folder.mkdir(parents=True)
-    write_details(folder, references, hypotheses, {u.id: u.speaker for u in utterances})
+    speakers = {u.id: u.speaker for u in utterances}
+    genders = {u.speaker: u.gender for u in utterances if u.gender}
+    write_details(folder, references, hypotheses, speakers)
+    write_labels(folder, Scored(references, hypotheses, speakers, genders))
     for file in search.OUTPUTS:
         shutil.copyfile(source / file, folder / file)
     diagnosis = read_json(source / search.DIAGNOSIS)

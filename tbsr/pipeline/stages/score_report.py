@@ -1,0 +1,92 @@
+"""What stage 9 gathers from the other stages for the experiment's report."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from tbsr import arrays
+from tbsr.config import to_table
+from tbsr.corpus.datadir import read_transcripts
+from tbsr.decode.lattice import Weights
+from tbsr.files import read_json
+from tbsr.lang.prefix_tree import PAUSE
+from tbsr.metric.curves import read_curve
+from tbsr.metric.sparse import SparseMetric
+from tbsr.pipeline.evaluated import parts_for, parts_of
+from tbsr.pipeline.job import Job
+from tbsr.pipeline.plan import REPORT
+from tbsr.pipeline.stages import metric
+from tbsr.report.causes import advise
+from tbsr.report.clips import Clip, clip_name, write_clip
+from tbsr.report.figures import Plot, learning_plot, sparsity_plot, tuning_plot
+from tbsr.report.saving import save_page
+from tbsr.report.scored import AUDIO, read_details
+from tbsr.report.scores import Diagnosis, Section, Setting, Setup, report_page
+from tbsr.settings import Settings
+from tbsr.text import fold
+
+
+def write_report(job: Job, results: Mapping[str, Any]) -> None:
+    """The page and its clips, once the sets' details are written."""
+    sections = [_section(job, name, result) for name, result in results["sets"].items()]
+    weights, defaults = Weights(**results["weights"]), to_table(Settings())
+    settings = [
+        Setting(f"{section}.{key}", value, defaults[section][key])
+        for section, values in to_table(job.settings).items()
+        for key, value in values.items()
+    ]
+    advice, plots = advise(job.settings, weights), _plots(job, weights)
+    setup = Setup(settings, results["weights"], results["seconds"], advice, plots)
+    save_page(job.out / REPORT, report_page("Experiment", sections, setup))
+
+
+def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
+    folder = job.out / "details" / name
+    diagnosis = Diagnosis(
+        {key: cause for key, (cause,) in read_transcripts(folder / "causes").items()},
+        _unknown_words(job, name),
+        result["graph_oracle_error"],
+        result["speech_seconds"],
+        tuned=name == job.task.tuning_name,
+    )
+    scored = replace(read_details(folder), clips=_write_clips(job, name))
+    return Section(name, scored, result["interval"], diagnosis)
+
+
+def _write_clips(job: Job, name: str) -> dict[str, Clip]:
+    """At the recogniser's sampling rate, so that a listener hears the band that it heard."""
+    utterances = sorted(job.task.evaluated[name], key=lambda utterance: utterance.id)
+    folder, rate = job.out / "details" / name / AUDIO, int(parts_for(job, name).front_end.rate[0])
+
+    def write(number: int) -> Clip:
+        return write_clip(utterances[number], folder / clip_name(number), job.out / REPORT, rate)
+
+    clips = job.workers.map(write, range(len(utterances)), f"clips, {name}")
+    return {utterance.id: clip for utterance, clip in zip(utterances, clips, strict=True)}
+
+
+def _unknown_words(job: Job, name: str) -> dict[str, str]:
+    """Why the recogniser cannot output some of the words of a set."""
+    parts = parts_for(job, name)
+    words, network = parts.language
+    sayable = {fold(words[word]) for word in network.tree.words.tolist() if word != PAUSE}
+    said = {fold(word) for utterance in job.task.evaluated[name] for word in utterance.words or ()}
+    if not (unknown := said - sayable):
+        return {}
+    lexicon, listed = parts.lexicon, set(map(fold, words))
+
+    def reason(word: str) -> str:
+        if word in listed:
+            return "has a phone that the training speech lacks"
+        return "is not in the language model" if lexicon.find(word) else "is not in the lexicon"
+
+    return {word: reason(word) for word in unknown}
+
+
+def _plots(job: Job, weights: Weights) -> list[Plot]:
+    tuned_on, curve = job.task.tuning_name, job.folder("metric") / metric.CURVE
+    return [
+        tuning_plot(read_json(job.folder("search") / "tuning.json")["grid"], weights, tuned_on),
+        learning_plot(read_curve(curve) if curve.exists() else None, job.settings.metric, tuned_on),
+        sparsity_plot(arrays.load(parts_of(job, "final").find("metric"), SparseMetric).mask),
+    ]

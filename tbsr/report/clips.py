@@ -1,0 +1,46 @@
+"""Utterances as files that any browser plays, whatever their recordings' form."""
+
+from io import BytesIO
+from os.path import relpath
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import soundfile
+
+from tbsr.corpus.audio import read_audio, sample_rate
+from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.output import write_file
+from tbsr.errors import AudioError
+
+
+class Clip(NamedTuple):
+    """Where a page finds an utterance's audio, or why there is none."""
+
+    url: str | None = None
+    problem: str | None = None
+
+
+def clip_name(number: int) -> str:
+    """Clips are numbered from 0 in the order of their ids, which need not suit a file system."""
+    return f"{number:05d}.flac"
+
+
+def link(clip: Path, page: Path) -> Clip:
+    relative = Path(relpath(clip.resolve(), page.parent.resolve())).as_posix()
+    return Clip(quote(relative, errors="surrogateescape"))
+
+
+def write_clip(utterance: Utterance, path: Path, page: Path, rate: int | None = None) -> Clip:
+    """At this sampling rate, or else at the recording's own."""
+    try:
+        rate = rate or sample_rate(utterance)
+        samples = read_audio(utterance, rate)
+    except AudioError as error:
+        return Clip(problem=f"The audio cannot be read. {error}.")
+    if not len(samples):
+        return Clip(problem="The audio is empty.")
+    content = BytesIO()
+    soundfile.write(content, samples, rate, "PCM_16", format="FLAC")
+    write_file(path, content.getvalue())
+    return link(path, page)

@@ -1,0 +1,65 @@
+"""The report on any system's transcripts, with what a data folder adds to it."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tbsr.corpus.datadir import Utterance, read_data_dir
+from tbsr.corpus.output import claim
+from tbsr.corpus.table import read_table
+from tbsr.errors import FileError
+from tbsr.parallel import progress
+from tbsr.report.clips import Clip, clip_name, write_clip
+from tbsr.report.saving import check_free, save_page
+from tbsr.report.scored import Scored
+from tbsr.report.scores import Section, Unit, report_page
+from tbsr.scoring.bootstrap import interval
+from tbsr.scoring.wer import count_utterances
+
+log = logging.getLogger(__name__)
+
+
+def write_report(
+    page: Path,
+    name: str,
+    scored: Scored,
+    unit: Unit,
+    data: Path | None = None,
+    audio: bool = False,
+    allow_pipes: bool = False,
+) -> None:
+    """`data` is a data folder, or just its utt2spk."""
+    check_free(page)
+    if data and (audio or data.is_dir()):
+        # Without clips, no command is run.
+        listed = read_data_dir(data, need_text=False, allow_pipes=allow_pipes or not audio)
+        speakers = {u.id: u.speaker for u in listed}
+        _check_covered(scored, speakers, data)
+        genders = {u.speaker: u.gender for u in listed if u.gender}
+        clips = _write_clips([u for u in listed if u.id in scored.refs], page) if audio else {}
+        scored = replace(scored, speakers=speakers, genders=genders, clips=clips)
+    elif data:
+        speakers = {key: row.fields("SPEAKER")[0] for key, row in read_table(data).items()}
+        _check_covered(scored, speakers, data)
+        scored = replace(scored, speakers=speakers)
+    bounds = interval(list(count_utterances(scored.refs, scored.hyps).values()))
+    save_page(page, report_page(name, [Section(Path(name).name, scored, bounds)], unit=unit))
+
+
+def _check_covered(scored: Scored, speakers: dict[str, str], data: Path) -> None:
+    if missing := sorted(scored.refs.keys() - speakers.keys()):
+        problem = f"this lacks {len(missing)} of the {len(scored.refs)} references ({missing[0]}"
+        raise FileError(data, None, f"{problem} is the first); check --data")
+
+
+def _write_clips(utterances: Sequence[Utterance], page: Path) -> dict[str, Clip]:
+    folder, clips = page.with_name(f"{page.name}.audio"), {}
+    claim(folder, [clip_name(number) for number in range(len(utterances))], "score")
+    with progress("clips", len(utterances)) as bar:
+        for number, utterance in enumerate(utterances):
+            clips[utterance.id] = write_clip(utterance, folder / clip_name(number), page)
+            bar.update()
+    if problems := [clip.problem for clip in clips.values() if clip.problem]:
+        log.warning("%d utterance(s) have no clip. %s", len(problems), problems[0])
+    return clips
