@@ -9,7 +9,6 @@ from tbsr.config import to_table
 from tbsr.corpus.datadir import read_transcripts
 from tbsr.decode.lattice import Weights
 from tbsr.files import read_json
-from tbsr.lang.prefix_tree import PAUSE
 from tbsr.metric.curves import read_curve
 from tbsr.metric.sparse import SparseMetric
 from tbsr.pipeline.evaluated import parts_for, parts_of
@@ -67,20 +66,17 @@ def _write_clips(job: Job, name: str) -> dict[str, Clip]:
 
 def _unknown_words(job: Job, name: str) -> dict[str, str]:
     """Why the recogniser cannot output some of the words of a set."""
-    parts = parts_for(job, name)
-    words, network = parts.language
-    sayable = {fold(words[word]) for word in network.tree.words.tolist() if word != PAUSE}
-    said = {fold(word) for utterance in job.task.evaluated[name] for word in utterance.words or ()}
-    if not (unknown := said - sayable):
-        return {}
-    lexicon, listed = parts.lexicon, set(map(fold, words))
+    parts, utterances = parts_for(job, name), job.task.evaluated[name]
+    said = list({fold(word) for utterance in utterances for word in utterance.words or ()})
+    numbers = zip(said, parts.language.numbers(said), strict=True)
+    listed = set(map(fold, parts.language.words))
 
     def reason(word: str) -> str:
         if word in listed:
             return "has a phone that the training speech lacks"
-        return "is not in the language model" if lexicon.find(word) else "is not in the lexicon"
+        return f"is not in the {'language model' if parts.lexicon.find(word) else 'lexicon'}"
 
-    return {word: reason(word) for word in unknown}
+    return {word: reason(word) for word, number in numbers if number is None}
 
 
 def _plots(job: Job, weights: Weights) -> list[Plot]:
