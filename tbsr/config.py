@@ -125,6 +125,11 @@ def _check(name: str, field: Field[Any], value: Any) -> Any:
             return value
         raise TbsrError(f"{name} cannot be {value!r}; choose from {', '.join(options)}")
 
+    if field.type is str:
+        if isinstance(value, str):
+            return value
+        raise TbsrError(f"{name} cannot be {value!r}; give text, in double quotes")
+
     if field.type is bool:
         if isinstance(value, bool):
             return value

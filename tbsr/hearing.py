@@ -1,25 +1,20 @@
 """From recordings of any length to normalised pieces, which wait in a temporary file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
-from tbsr.align.tree import POSITIONS
 from tbsr.arrays import Floats
+from tbsr.corpus.audio import Reader
 from tbsr.corpus.datadir import Utterance
 from tbsr.corpus.decoders import Samples
-from tbsr.decode.pieces import Pieces
+from tbsr.decode.pieces import Pieces, cut_at_pauses
+from tbsr.encoder.encoder import Encoder
 from tbsr.errors import AudioError
 from tbsr.features.cepstra import FrontEnd, Mean, analyse_blocks
 from tbsr.lazy import Computed, Spool
 from tbsr.parallel import Workers
-
-#: An utterance's samples at a given rate, a block at a time.
-Reader = Callable[[Utterance, int], Iterable[Samples]]
-#: An utterance's pieces, from its blocks of frames.
-Cutter = Callable[[Iterable[Floats]], Iterable[Floats]]
 
 
 class Heard(NamedTuple):
@@ -28,19 +23,25 @@ class Heard(NamedTuple):
     problems: list[str | None]  # why each cannot be read; it then has no pieces
 
 
-def uncut(blocks: Iterable[Floats]) -> list[Floats]:
-    own = list(blocks)
-    return [np.concatenate(own)] if sum(map(len, own)) >= POSITIONS else []
+@dataclass(frozen=True)
+class Ear:
+    front_end: FrontEnd
+    encoder: Encoder | None
+
+    def hear(self, utterances: Sequence[Utterance], read: Reader, workers: Workers) -> Heard:
+        """The frames are those that an experiment would have for these utterances."""
+        heard = _cepstra(utterances, read, self.front_end, workers)
+        if not self.encoder:
+            return heard
+        lengths, spool = list(heard.pieces.each(map(len, heard.pieces.frames))), Spool()
+        for frames in self.encoder.encode(utterances, lengths, read, workers):
+            spool.add(frames)
+        return heard._replace(pieces=heard.pieces._replace(frames=spool))
 
 
-def hear(
-    utterances: Sequence[Utterance],
-    read: Reader,
-    cut: Cutter,
-    front_end: FrontEnd,
-    workers: Workers,
+def _cepstra(
+    utterances: Sequence[Utterance], read: Reader, front_end: FrontEnd, workers: Workers
 ) -> Heard:
-    """The frames are those that `tbsr.features.extract` gives."""
     spool, rate = Spool(), int(front_end.rate[0])
 
     def hear_one(utterance: Utterance) -> tuple[list[int], Mean, float, str | None]:
@@ -57,7 +58,7 @@ def hear(
                 yield block.values
 
         try:
-            return [*map(spool.add, cut(values()))], mean, sum(sizes) / rate, None
+            return [*map(spool.add, cut_at_pauses(values()))], mean, sum(sizes) / rate, None
         except AudioError as error:
             return [], Mean(), 0.0, str(error)
 

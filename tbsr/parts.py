@@ -15,9 +15,12 @@ from tbsr.decode.adaptation import Adapter, Normaliser
 from tbsr.decode.decoder import Decoder
 from tbsr.decode.lattice import Weights
 from tbsr.decode.listener import Listener
+from tbsr.encoder.encoder import Encoder
+from tbsr.errors import TbsrError
 from tbsr.features.cepstra import FrontEnd
 from tbsr.features.lda import Projection
 from tbsr.files import read_json
+from tbsr.hearing import Ear
 from tbsr.lang.habits import Habits, load_habits
 from tbsr.lang.language import Language, Network
 from tbsr.lang.lexicon import Lexicon, load_lexicon
@@ -40,6 +43,14 @@ class Parts:
     settings: Settings
     other_lm: Path | None = None  # to take the place of the stored one
     other_lexicon: Path | None = None
+
+    def ear(self, place: str | None = None) -> Ear:
+        """`place` is where the encoder is now."""
+        if not self.settings.features.encoder:
+            if place:
+                raise TbsrError("this model works on cepstra, and takes no encoder")
+            return Ear(self.front_end, None)
+        return Ear(self.front_end, Encoder.load(self.find("encoder"), place))
 
     def normaliser(self, like: Decoder | None = None) -> Normaliser:
         """It adapts by listening for the language, or else for what a given decoder does."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,19 +11,18 @@ from numpy.typing import ArrayLike
 
 from tbsr.aligner import align_pieces, timed
 from tbsr.arrays import Floats
-from tbsr.corpus.audio import array_reader, read_blocks
+from tbsr.corpus.audio import Reader, array_reader, read_blocks
 from tbsr.corpus.datadir import Utterance, whole_file
 from tbsr.decode import phoneloop
 from tbsr.decode.adaptation import Normaliser
 from tbsr.decode.alternatives import Span
 from tbsr.decode.decoder import Decoder
 from tbsr.decode.lattice import Lattice, Weights, concatenate
-from tbsr.decode.pieces import cut_at_pauses
 from tbsr.decode.rescoring import Rescorer
 from tbsr.errors import AudioError, TbsrError
 from tbsr.explain.explanation import Explanation
 from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.hearing import Reader, hear, uncut
+from tbsr.hearing import Ear
 from tbsr.model import read_manifest
 from tbsr.parallel import Workers, local_workers
 from tbsr.parts import Parts
@@ -48,6 +47,7 @@ class Recognizer:
     """
 
     parts: Parts
+    ear: Ear
     normaliser: Normaliser
     decoder: Decoder
     weights: Weights
@@ -62,11 +62,13 @@ class Recognizer:
         lm: File | None = None,
         lexicon: File | None = None,
         unit: Literal["word", "phone"] = "word",
+        encoder: File | None = None,
     ) -> "Recognizer":
         """Memory-map a model folder.
 
         `lm` and `lexicon` take the place of the model's own, and `rescore_lm` is a larger language
         model to rescore with. With `unit` "phone" it recognises phones, and needs none of them.
+        `encoder` says where the model's pretrained encoder is, if that has moved.
         """
         if unit not in ("word", "phone"):
             raise TbsrError(f"the unit cannot be {unit!r}; choose word or phone")
@@ -80,13 +82,9 @@ class Recognizer:
             decoder = phoneloop.phone_decoder(decoder, parts.inventory)
             weights = phoneloop.WEIGHTS._replace(hmm_weight=weights.hmm_weight)
         rescorer = Rescorer(Path(rescore_lm), decoder.language.words) if rescore_lm else None
-        return cls(
-            parts,
-            parts.normaliser(decoder if unit == "phone" else None),
-            decoder,
-            weights,
-            rescorer,
-        )
+        normaliser = parts.normaliser(decoder if unit == "phone" else None)
+        ear = parts.ear(fspath(encoder) if encoder else None)
+        return cls(parts, ear, normaliser, decoder, weights, rescorer)
 
     def transcribe(
         self, audio: File | ArrayLike, rate: int | None = None, *, alternatives: bool = False
@@ -124,9 +122,7 @@ class Recognizer:
             check_length(sum(map(len, blocks)) / explainer.rate)
         samples, said = np.concatenate(blocks), None if reference is None else _words(reference)
         with local_workers(1) as workers:
-            heard = hear(
-                [utterance], lambda *_: blocks, cut_at_pauses, self.parts.front_end, workers
-            )
+            heard = self.ear.hear([utterance], read, workers)
             frames = list(self.normaliser.apply(heard.pieces, [""], workers).frames)
             samples /= np.abs(samples).max(initial=1)
             return explain(explainer, utterance.id, samples, frames, said)
@@ -139,7 +135,7 @@ class Recognizer:
         read: Reader = read_blocks,
     ) -> Iterator[Transcript]:
         """The transcripts in order: after adapting to all speakers, each as soon as it is ready."""
-        heard = hear(utterances, read, cut_at_pauses, self.parts.front_end, workers)
+        heard = self.ear.hear(utterances, read, workers)
         pieces = self.normaliser.apply(heard.pieces, [u.speaker for u in utterances], workers)
 
         def decode(piece: int) -> _Decoded:
@@ -160,9 +156,9 @@ class Recognizer:
     ) -> Iterator[Transcript]:
         """Align each utterance with its words, after adapting to its speaker."""
         parts, listener = self.parts, self.parts.listener("ml")
-        heard = hear(utterances, read, uncut, parts.front_end, workers)
+        heard = self.ear.hear(utterances, read, workers)
         hmm = parts.normaliser(), listener, parts.lexicon
-        results = align_pieces(utterances, heard.pieces, *hmm, workers)
+        results = align_pieces(utterances, heard.pieces.joined(), *hmm, workers)
         for utterance, duration, problem, own in zip(utterances, *heard[1:], results, strict=True):
             if own:
                 spans = timed(own[1], listener.tying, utterance.words or (), parts.inventory.plain)

@@ -23,6 +23,9 @@ class FeatureSettings:
     rate: int | None = within(None, 4000, 48000)
     bands: int = within(26, 10, 64)
     cepstra: int = within(13, 4, 64)
+    encoder: str = ""
+    layer: int | None = within(None, 1, 1000)
+    width: int = within(256, 16, 4096)
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class AlignSettings:
 class ProjectSettings:
     dimensions: int = within(25, 2, 128)
     hmm_dimensions: int = within(40, 2, 128)
-    context: int = within(4, 0, 20)
+    context: int | None = within(None, 0, 20)
     iterations: int = within(3, 1)
     mce_iterations: int = within(4, 0)
 

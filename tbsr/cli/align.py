@@ -26,7 +26,9 @@ def align(arguments: Namespace) -> None:
     from tbsr.transcript import Transcript
 
     def decode(utterances: Sequence[Utterance]) -> Iterable[Transcript]:
-        recognizer = Recognizer.load(arguments.model, lexicon=arguments.lexicon)
+        recognizer = Recognizer.load(
+            arguments.model, lexicon=arguments.lexicon, encoder=arguments.encoder
+        )
         return recognizer.align_all(utterances, workers)
 
     utterances = read_data_dir(arguments.data, need_text=True, allow_pipes=arguments.allow_pipes)

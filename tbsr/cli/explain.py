@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tbsr.cli.options import add_model_options
 from tbsr.errors import FileError, TbsrError
 
 if TYPE_CHECKING:
@@ -24,10 +25,11 @@ def configure(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE.html", help="where the page goes")
     add("--graph", type=Path, metavar="FILE", help="export the phone graph: .graphml, .gexf, .json")
     add("--allow-pipes", action="store_true", help="run the commands that audio came from")
-    add = parser.add_argument_group("for a recording").add_argument
+    recording = parser.add_argument_group("for a recording")
+    add = recording.add_argument
     add("--reference", metavar="TEXT", help="what was really said")
     add("--lm", type=Path, metavar="FILE", help="an ARPA model to use instead of the model's")
-    add("--lexicon", type=Path, metavar="FILE", help="pronunciations to use instead of the model's")
+    add_model_options(recording)
     add = parser.add_argument_group("for an utterance of an experiment").add_argument
     add("--utterance", metavar="ID", help="its id, even if a file has that name")
     add("--set-name", metavar="SET", help="its set, if several have the id")
@@ -76,13 +78,19 @@ def _explanation(arguments: Namespace) -> "Explanation":
 
         _refuse(arguments, ["set_name"], "an utterance of an experiment")
         model = experiment.root / "model" if experiment.exists() else arguments.model
-        recognizer = Recognizer.load(model, lm=arguments.lm, lexicon=arguments.lexicon)
+        recognizer = Recognizer.load(
+            model, lm=arguments.lm, lexicon=arguments.lexicon, encoder=arguments.encoder
+        )
         return recognizer.explain(Path(given), reference=arguments.reference)
 
     from tbsr.pipeline.explained import explain_utterance
 
     name = arguments.utterance if given is None else given
-    _refuse(arguments, ["reference", "lm", "lexicon"], f"an audio file, and {name} is not one")
+    _refuse(
+        arguments,
+        ["reference", "lm", "lexicon", "encoder"],
+        f"an audio file, and {name} is not one",
+    )
     return explain_utterance(experiment, name, arguments.set_name, arguments.allow_pipes)
 
 

@@ -1,7 +1,7 @@
 """What several commands share."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -37,6 +37,14 @@ def add_decoding_options(parser: ArgumentParser) -> None:
         help="rescore the lattices with a larger ARPA or KenLM binary model",
     )
     add_work_options(parser)
+
+
+def add_model_options(
+    parser: _ActionsContainer, about_lexicon: str = "a lexicon to use in place of the model's own"
+) -> None:
+    add = parser.add_argument
+    add("--lexicon", type=Path, metavar="FILE", help=about_lexicon)
+    add("--encoder", metavar="DIR", help="where the model's pretrained encoder is, if it has moved")
 
 
 def add_wsj_options(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tbsr.cli.options import add_decoding_options, number
+from tbsr.cli.options import add_decoding_options, add_model_options, number
 from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form
 
 
@@ -29,7 +29,7 @@ def add_output_options(
     add("--format", choices=formats, default=default, help=f"what to write (default: {default})")
     add("--out", type=Path, metavar="DIR", help="write a file for each recording; overwrite none")
     add("--unit", choices=("word", "phone"), default="word", help=about_unit)
-    add("--lexicon", type=Path, metavar="FILE", help="a lexicon to use in place of the model's own")
+    add_model_options(parser)
 
 
 def transcribe(arguments: Namespace) -> None:
@@ -47,6 +47,7 @@ def transcribe(arguments: Namespace) -> None:
             lexicon=arguments.lexicon,
             rescore_lm=arguments.rescore_lm,
             unit=arguments.unit,
+            encoder=arguments.encoder,
         )
         return recognizer.transcribe_all(utterances, workers, alternatives=form.needs_lattice)
 

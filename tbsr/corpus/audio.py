@@ -25,6 +25,9 @@ MAX_OVERSHOOT = 0.5
 MIN_RATE = 1000
 MAX_RATE = 1_000_000
 
+#: An utterance's samples at a given rate, a block at a time.
+Reader = Callable[[Utterance, int], Iterable[Samples]]
+
 
 class _Kept(threading.local):
     """The recording that this thread last decoded whole for a segment: more of them may follow."""
@@ -53,9 +56,7 @@ def read_blocks(utterance: Utterance, rate: int) -> Iterator[Samples]:
             yield from _resampled(blocks, own_rate, rate)
 
 
-def array_reader(
-    audio: ArrayLike, rate: int | None
-) -> Callable[[Utterance, int], Iterator[Samples]]:
+def array_reader(audio: ArrayLike, rate: int | None) -> Reader:
     """What takes the place of `read_blocks` for samples that are in memory."""
     array = np.asarray(audio)
     if rate is None or not MIN_RATE <= rate <= MAX_RATE:

@@ -10,6 +10,7 @@ from tbsr.align.tree import POSITIONS
 from tbsr.arrays import Floats
 from tbsr.decode.lattice import Lattice, concatenate
 from tbsr.features.frames import FRAMES_PER_SECOND
+from tbsr.lazy import Computed
 
 Item = TypeVar("Item")
 
@@ -35,6 +36,12 @@ class Pieces(NamedTuple):
         """The lattice of each utterance, given those of the pieces."""
         return map(concatenate, self.each(lattices))
 
+    def joined(self) -> "Pieces":
+        """With each utterance's pieces as one."""
+        runs = [own for own in self.each(range(len(self.frames))) if own]
+        frames = Computed(lambda n: np.concatenate([self.frames[p] for p in runs[n]]), len(runs))
+        return Pieces(frames, [min(count, 1) for count in self.counts])
+
     def owners(self) -> list[int]:
         """The utterance of each piece."""
         return np.repeat(np.arange(len(self.counts)), self.counts).tolist()
@@ -45,12 +52,6 @@ class Pieces(NamedTuple):
         for piece, utterance in enumerate(self.owners()):
             groups.setdefault(speakers[utterance], []).append(piece)
         return list(groups.values())
-
-
-def cut_pieces(utterances: Iterable[Floats]) -> Pieces:
-    """Cut the cepstra of each utterance."""
-    split = [list(cut_at_pauses([cepstra])) for cepstra in utterances]
-    return Pieces([piece for own in split for piece in own], [*map(len, split)])
 
 
 def cut_at_pauses(blocks: Iterable[Floats]) -> Iterator[Floats]:

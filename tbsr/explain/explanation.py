@@ -43,7 +43,8 @@ class Phone(NamedTuple):
     start: float
     end: float
     shares: Shares  # its word's language cost is spread evenly over that word's phones
-    matches: list[Match]  # best first; none where no whole template was near, only single frames
+    matches: list[Match]  # best first
+    bridged: bool = False  # no whole template won it, so the matches are stand-ins
 
 
 class Word(NamedTuple):
@@ -84,7 +85,7 @@ class Explanation:
     rate: int  # of the samples, and the model's own
     weights: Weights
     best: Reading  # it has no words where the audio holds no speech
-    #: The reference, where there is one that differs and that the phone graph can spell; otherwise
+    #: The reference, where there is one that differs and whose words are all known; otherwise
     #: the second best sentence, if the lattice has one.
     rival: Reading | None
     rival_is_reference: bool

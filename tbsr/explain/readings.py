@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tbsr.arrays import Floats
+from tbsr.arrays import Floats, Ints
 from tbsr.corpus.datadir import Utterance
 from tbsr.decode.alternatives import timed_words
 from tbsr.decode.crossings import Evidence, acoustic_costs
@@ -21,6 +21,9 @@ from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.prefix_tree import PAUSE
 from tbsr.templates.index import Queries
+
+#: So many templates are tried as stand-ins for a bridged phone.
+TRIED = 100
 
 
 @dataclass(frozen=True)
@@ -97,8 +100,23 @@ class Piece:
             graph.costs[won] + self.evidence.context_penalty * misfits, kind="stable"
         )
         matches = [self._match(int(winners[k]), start, end, not misfits[k]) for k in order]
-        name = self.explainer.phones[phone]
-        return Phone(name, self.seconds(start), self.seconds(end), shares, matches)
+        name, times = self.explainer.phones[phone], (self.seconds(start), self.seconds(end))
+        if matches:
+            return Phone(name, *times, shares, matches)
+        return Phone(name, *times, shares, self._stand_ins(phone, outer, start, end), bridged=True)
+
+    def _stand_ins(self, phone: int, outer: Ints, start: int, end: int) -> list[Match]:
+        """The nearest of the phone's templates that fit best in context and length."""
+        decoder, frames = self.explainer.decoder, end - start
+        lengths = decoder.templates.lengths
+        own = np.flatnonzero((decoder.templates.phones == phone) & (lengths < 2 * frames))
+        own = own[decoder.index.rows[decoder.templates.offsets[own]] >= 0]  # not held out
+        misfits = (decoder.contexts[own] != outer).sum(axis=1) * (phone != SILENCE)
+        tried = np.lexsort((abs(lengths[own] - frames), misfits))[:TRIED]
+        matches = [self._match(int(own[k]), start, end, not misfits[k]) for k in tried]
+        costs = np.array([frames * match.distance for match in matches])
+        order = np.argsort(costs + self.evidence.context_penalty * misfits[tried], kind="stable")
+        return [matches[k] for k in order[: decoder.settings.graph.winners]]
 
     def _match(self, template: int, start: int, end: int, fits: bool) -> Match:
         decoder, names = self.explainer.decoder, self.explainer.phones

@@ -1,6 +1,7 @@
 """A stream of frames for many utterances, and what is done to neighbouring frames."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,10 @@ class Frames(NamedTuple):
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
+    @property
+    def width(self) -> int:
+        return self.values.shape[1]
+
     def of(self, utterance: int) -> Floats:
         return self.values[self.rows(utterance)]
 
@@ -29,6 +34,41 @@ class Frames(NamedTuple):
     def rows(self, utterance: int) -> slice:
         """The rows of `values` that an utterance takes up."""
         return slice(self.offsets[utterance], self.offsets[utterance + 1])
+
+
+class StoredFrames(NamedTuple):
+    """Frames too many for memory. Each access maps their file afresh, so no page of it stays."""
+
+    path: Path
+    offsets: Ints
+
+    @classmethod
+    def create(cls, path: Path, offsets: Ints, width: int) -> "StoredFrames":
+        path.parent.mkdir(exist_ok=True)
+        np.lib.format.open_memmap(path, "w+", np.float16, (int(offsets[-1]), width))
+        return cls(path, offsets)
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def width(self) -> int:
+        return np.load(self.path, "r").shape[1]
+
+    def of(self, utterance: int) -> Floats:
+        rows = slice(*self.offsets[utterance : utterance + 2])
+        return np.array(np.load(self.path, "r")[rows], np.float32)
+
+    def write(self, utterance: int, frames: Floats) -> None:
+        """Not through a map, on which a full disk would kill the process."""
+        start = np.load(self.path, "r").offset + int(self.offsets[utterance]) * frames[0].nbytes
+        with self.path.open("r+b") as file:
+            file.seek(start)
+            file.write(frames.tobytes())
+
+
+Stream = Frames | StoredFrames
 
 
 def join(utterances: Iterable[Floats], lengths: Sequence[int] | Ints, dimensions: int) -> Frames:

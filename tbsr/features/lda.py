@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 
 from tbsr.arrays import Floats, Ints
-from tbsr.features.frames import Frames, join, splice
+from tbsr.features.frames import Frames, Stream, join, splice
 from tbsr.features.moments import Moments, class_moments, sums_by_label
 from tbsr.parallel import Workers, shards
 
@@ -24,7 +24,7 @@ class Projection(NamedTuple):
     def apply(self, values: Floats) -> Floats:
         return splice(values, int(self.context[0])) @ self.matrix + self.shift
 
-    def apply_all(self, frames: Frames, workers: Workers) -> Frames:
+    def apply_all(self, frames: Stream, workers: Workers) -> Frames:
         projected = workers.map(lambda u: self.apply(frames.of(u)), range(len(frames.lengths)))
         return join(projected, frames.lengths, len(self.shift))
 
@@ -35,7 +35,7 @@ class Projection(NamedTuple):
 
 
 def fit_projection(
-    frames: Frames, labels: Ints, context: int, dimensions: int, workers: Workers
+    frames: Stream, labels: Ints, context: int, dimensions: int, workers: Workers
 ) -> Projection:
     """LDA, then MLLT."""
     projection = fit_lda(frames, labels, context, dimensions, workers)
@@ -44,7 +44,7 @@ def fit_projection(
 
 
 def fit_lda(
-    frames: Frames, labels: Ints, context: int, dimensions: int, workers: Workers
+    frames: Stream, labels: Ints, context: int, dimensions: int, workers: Workers
 ) -> Projection:
     """The directions that best separate the classes, scaled to unit variance within them.
 
@@ -58,7 +58,7 @@ def fit_lda(
         spliced = np.concatenate([splice(frames.of(u), context) for u in shard])[own >= 0]
         return sums_by_label(spliced, own[own >= 0], classes), spliced.T @ spliced
 
-    width = frames.values.shape[1] * (2 * context + 1)
+    width = frames.width * (2 * context + 1)
     sums, scatter = np.zeros((classes, width)), np.zeros((width, width))
     for part in workers.map(accumulate, shards(len(frames.lengths), 16), "LDA"):
         sums += part[0]

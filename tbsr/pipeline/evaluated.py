@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tbsr.decode.pieces import Pieces, cut_pieces
+from tbsr.decode.pieces import Pieces
 from tbsr.parts import Parts
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import features
@@ -17,6 +17,7 @@ SHARED_PARTS = {
     "words.json": "prepare",
     "ngrams": "prepare",
     "front_end": "features",
+    "encoder": "features",  # if there is one
     "projection": "project",
     "reduction": "project",
     "tying": "project",
@@ -52,6 +53,6 @@ def parts_for(job: Job, name: str) -> Parts:
 
 def make_pieces(job: Job, parts: Parts, name: str, every: int = 1) -> Pieces:
     speakers = [utterance.speaker for utterance in job.task.evaluated[name][::every]]
-    pieces = cut_pieces(features.load_evaluated(job, name)[::every])
+    pieces = features.load_pieces(job, name, every)
     adapted = parts.normaliser().apply(pieces, speakers, job.workers)
     return adapted._replace(frames=list(adapted.frames))

@@ -23,7 +23,7 @@ class Stage(NamedTuple):
 
     number: int
     name: str
-    inputs: tuple[str, ...]  # the keys of Task.digests that it depends on, at any remove
+    inputs: tuple[str, ...]  # the digests that it depends on, at any remove
     publishes: tuple[str, ...] = ()  # parts of its output that also appear at the top of EXP
     since: int = 0  # the first stage whose settings and code bear on it
     more_sections: tuple[str, ...] = ()  # of the settings, besides the one of its name
@@ -40,14 +40,14 @@ class Stage(NamedTuple):
         return f"stage {self.number} ({self.name})"
 
 
-_ALIGNED = ("training data", "held-out speakers", "lexicon")
+_ALIGNED = ("training data", "held-out speakers", "lexicon", "encoder")
 _TRAINED = (*_ALIGNED, "dev data", "language model")
 _DECODED = (*_TRAINED, "test data")
 _SEARCHED = (*_DECODED, "training paths", "rescoring model")
 
 STAGES = (
     Stage(0, "prepare", ("training data", "lexicon", "language model")),
-    Stage(1, "features", ("training data", "dev data", "test data"), since=1),
+    Stage(1, "features", ("training data", "dev data", "test data", "encoder"), since=1),
     Stage(2, "align", _ALIGNED),
     Stage(3, "project", _ALIGNED, more_sections=("adapt",)),
     Stage(4, "segment", _ALIGNED),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tbsr.config import to_toml
+from tbsr.encoder.source import local_digest
 from tbsr.errors import FileError, TbsrError
 from tbsr.parallel import local_workers
 from tbsr.pipeline.experiment import Experiment
@@ -49,7 +50,7 @@ class Run:
             if not donor.exists():
                 raise FileError(donor.root, None, "this is no experiment; check --from")
         self.experiment.check_free()
-        digests = self.task.digests()
+        digests = {**self.task.digests(), "encoder": local_digest(self.settings.features.encoder)}
         self._wanted: dict[Stage, Fingerprint] = {
             stage: fingerprint(stage, digests, self.settings) for stage in STAGES
         }

@@ -65,6 +65,7 @@ def _phone(phone: Phone, word: Word, arcs: Sequence[Arc]) -> dict[str, Any]:
         "end": phone.end,
         "shares": [round(float(cost), 1) for cost in phone.shares],
         "matches": [_match(match) for match in phone.matches],
+        "bridged": phone.bridged,
         "others": list(others.items())[:OTHERS],
     }
 

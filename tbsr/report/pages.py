@@ -2,13 +2,9 @@
 
 import base64
 from functools import cache
-from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def render(template: str, **values: Any) -> str:
@@ -19,12 +15,6 @@ def render(template: str, **values: Any) -> str:
 def data_url(content: bytes, kind: str) -> str:
     """For a page to hold a file of this media type."""
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
-
-
-def figure_url(figure: "Figure") -> str:
-    image = BytesIO()
-    figure.savefig(image, format="png")
-    return data_url(image.getvalue(), "image/png")
 
 
 @cache

@@ -14,8 +14,6 @@ from tbsr import Recognizer, TbsrError
 from tbsr.corpus.audio import read_audio, read_blocks
 from tbsr.corpus.datadir import read_data_dir, read_transcripts, utterances_of
 from tbsr.decode.lattice import arc_costs, least_costs
-from tbsr.decode.pieces import cut_at_pauses
-from tbsr.hearing import hear
 from tbsr.lang.lexicon import read_lexicon
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.explained import explain_utterance
@@ -115,7 +113,7 @@ def test_a_long_recordings_frames_wait_on_disk(recognizer, speech, workers, tmp_
     for minutes in (8, 24):
         soundfile.write(tmp_path / "long.wav", np.resize(speech[0][0], minutes * 60 * RATE), RATE)
         tracemalloc.start()
-        heard = hear(utterances, read_blocks, cut_at_pauses, recognizer.parts.front_end, workers)
+        heard = recognizer.ear.hear(utterances, read_blocks, workers)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert sum(map(len, heard.pieces.frames)) == 24 * 6000 - 2

@@ -8,7 +8,7 @@ from tbsr.decode.classcosts import splice_costs
 from tbsr.decode.dtw import warping_of
 from tbsr.decode.inspection import to_networkx
 from tbsr.decode.lattice import Lattice, Weights, best_words
-from tbsr.decode.pieces import LONGEST_PIECE, cut_at_pauses, cut_pieces
+from tbsr.decode.pieces import LONGEST_PIECE, Pieces, cut_at_pauses
 from tbsr.decode.tokens import Beams
 from tbsr.decode.tuning import tune
 from tbsr.lang.lexicon import SILENCE
@@ -155,7 +155,9 @@ def test_tuning_leans_toward_the_model_that_is_right():
 def test_a_long_utterance_is_cut_in_its_pauses():
     cepstra = np.ones((LONGEST_PIECE + 900, 1), np.float32)
     cepstra[1500:1560] = cepstra[3300:3360] = cepstra[::20] = -5
-    pieces = cut_pieces([cepstra, cepstra[:2], cepstra[:LONGEST_PIECE]])
+    cut = [list(cut_at_pauses([own])) for own in (cepstra, cepstra[:2], cepstra[:LONGEST_PIECE])]
+    pieces = Pieces([piece for own in cut for piece in own], [*map(len, cut)])
+    np.testing.assert_equal(list(pieces.joined().frames), [cepstra, cepstra[:LONGEST_PIECE]])
     assert np.cumsum([len(own) for own in pieces.frames[:3]]).tolist() == [1530, 3330, len(cepstra)]
     streamed = cut_at_pauses(np.array_split(cepstra, 37))
     np.testing.assert_equal(list(streamed), pieces.frames[:3])

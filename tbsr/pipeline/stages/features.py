@@ -1,15 +1,18 @@
-"""Stage 1: the mean-normalised cepstra of every set."""
+"""Stage 1: the mean-normalised cepstra of every set, and any encoder's frames."""
 
 import logging
-from itertools import compress
+from itertools import pairwise
 
 from tbsr import arrays
-from tbsr.arrays import Floats
+from tbsr.arrays import Floats, offsets_of
+from tbsr.decode.pieces import Pieces, cut_at_pauses
 from tbsr.errors import TbsrError
 from tbsr.features.cepstra import FrontEnd, design_front_end
 from tbsr.features.extract import common_rate, extract
-from tbsr.features.frames import FRAMES_PER_SECOND, Frames
+from tbsr.features.frames import FRAMES_PER_SECOND, Frames, Stream
 from tbsr.files import read_json, write_json
+from tbsr.lazy import Computed
+from tbsr.pipeline.encoded import encode_sets, load_encoded
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import HELD_OUT, TRAIN
 
@@ -22,12 +25,13 @@ def run(job: Job) -> None:
     task, settings = job.task, job.settings.features
     front_end = design_front_end(settings.rate or common_rate(task.train), settings)
     arrays.save(job.out / "front_end", front_end)
-    unreadable = {}
+    unreadable, sets = {}, {}
     for name, utterances in {TRAIN: task.train, **task.evaluated}.items():
         if name == HELD_OUT == task.tuning_name:
             continue
         cepstra, unreadable[name] = extract(utterances, front_end, job.workers)
         arrays.save(job.out / "cepstra" / name, cepstra)
+        sets[name] = utterances, load_cepstra(job, name)
         minutes = len(cepstra.values) / FRAMES_PER_SECOND / 60
         log.info("%s: %d utterances, %.1f minutes", name, len(utterances), minutes)
         if problems := list(unreadable[name].values()):
@@ -36,6 +40,8 @@ def run(job: Job) -> None:
             message = "%s: skipping %d unreadable utterances, listed in %s; the first is %s"
             log.warning(message, name, len(problems), job.destination / UNREADABLE, problems[0])
     write_json(job.out / UNREADABLE, unreadable)
+    if settings.encoder:
+        encode_sets(job, sets)
 
 
 def load_front_end(job: Job) -> FrontEnd:
@@ -46,11 +52,37 @@ def load_cepstra(job: Job, name: str = TRAIN) -> Frames:
     return arrays.load(job.folder("features") / "cepstra" / name, Frames)
 
 
+def load_stream(job: Job, name: str = TRAIN) -> Stream:
+    """The frames that are projected."""
+    cepstra = load_cepstra(job, name)
+    return load_encoded(job, name, cepstra) if job.settings.features.encoder else cepstra
+
+
 def load_evaluated(job: Job, name: str) -> list[Floats]:
     """The cepstra of each utterance of one of `Task.evaluated`."""
+    name, numbers = _stored_as(job, name)
+    return [*map(load_cepstra(job, name).of, numbers)]
+
+
+def load_pieces(job: Job, name: str, every: int = 1) -> Pieces:
+    """The frames to project, of every so many utterances of one of `Task.evaluated`."""
+    name, numbers = _stored_as(job, name)
+    cepstra, stream = load_cepstra(job, name), load_stream(job, name)
+    bounds = [offsets_of([*map(len, cut_at_pauses([cepstra.of(u)]))]) for u in numbers[::every]]
+    places = [
+        (utterance, slice(*rows))
+        for utterance, own in zip(numbers[::every], bounds, strict=True)
+        for rows in pairwise(own)
+    ]
+    frames = Computed(lambda piece: stream.of(places[piece][0])[places[piece][1]], len(places))
+    return Pieces(frames, [len(own) - 1 for own in bounds])
+
+
+def _stored_as(job: Job, name: str) -> tuple[str, list[int]]:
+    """The set whose files have these utterances, and their numbers there."""
     if name == HELD_OUT == job.task.tuning_name:
-        return list(compress(load_cepstra(job).each(), (not fit for fit in job.task.fit)))
-    return list(load_cepstra(job, name).each())
+        return TRAIN, [number for number, fit in enumerate(job.task.fit) if not fit]
+    return name, list(range(len(job.task.evaluated[name])))
 
 
 def load_unreadable(job: Job, name: str) -> dict[str, str]:

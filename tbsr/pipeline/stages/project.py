@@ -10,7 +10,7 @@ from tbsr.align.training import Trainer
 from tbsr.align.tree import FIRST_SPOKEN, Tying
 from tbsr.align.viterbi import Alignment
 from tbsr.decode.listener import Listener
-from tbsr.features.frames import Frames
+from tbsr.features.frames import Frames, Stream
 from tbsr.features.lda import Projection, fit_projection
 from tbsr.lang.habits import Habits
 from tbsr.mce import gathering
@@ -22,14 +22,18 @@ from tbsr.pipeline.stages import align, features, prepare
 #: The speakers' first transforms are fitted in so many rounds, to an HMM with so few Gaussians
 #: that it cannot give any speaker their own.
 FIRST_ROUNDS, FIRST_GAUSSIANS = 3, 2
+#: Cepstra are spliced with so many frames on each side. An encoder has seen its context already.
+CONTEXT = 4
 
 
 def run(job: Job) -> None:
-    settings, source = job.settings.project, features.load_cepstra(job)
+    settings, source = job.settings.project, features.load_stream(job)
     tying, alignment = align.load_alignment(job.folder("align"))
-    trainer = align.make_trainer(job, source)
-    shape = settings.context, max(settings.hmm_dimensions, settings.dimensions)
-    projection = _project(job, "projection", trainer, tying, alignment, *shape)
+    trainer = align.make_trainer(job, features.load_cepstra(job))
+    usual = 0 if job.settings.features.encoder else CONTEXT
+    context = usual if settings.context is None else settings.context
+    shape = context, max(settings.hmm_dimensions, settings.dimensions)
+    projection = _project(job, "projection", trainer, source, tying, alignment, *shape)
     trainer.frames = projection.apply_all(source, job.workers)
     speakers = Speakers(trainer.frames, [u.speaker for u in job.task.train], job.workers)
 
@@ -44,7 +48,9 @@ def run(job: Job) -> None:
     adapt(job.settings.align.gaussians)
     align.save_alignment(job, trainer.frames, tying, alignment)
 
-    reduction = _project(job, "reduction", trainer, tying, alignment, 0, settings.dimensions)
+    reduction = _project(
+        job, "reduction", trainer, trainer.frames, tying, alignment, 0, settings.dimensions
+    )
     arrays.save(job.out / "frames", reduction.apply_all(trainer.frames, job.workers))
     _gather_confusions(job, trainer, tying, alignment)
     for view in job.views:
@@ -71,15 +77,16 @@ def _project(
     job: Job,
     name: str,
     trainer: Trainer,
+    frames: Stream,
     tying: Tying,
     alignment: Alignment,
     context: int,
     dimensions: int,
 ) -> Projection:
-    """Fit and save a projection of the trainer's frames. Only known speech has a say in it."""
+    """Fit and save a projection of the training frames. Only known speech has a say in it."""
     labels = trainer.visible(alignment).classes(tying)
     labels[labels < FIRST_SPOKEN] = -1
-    projection = fit_projection(trainer.frames, labels, context, dimensions, job.workers)
+    projection = fit_projection(frames, labels, context, dimensions, job.workers)
     arrays.save(job.out / name, projection)
     return projection
 

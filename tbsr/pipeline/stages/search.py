@@ -81,5 +81,6 @@ def _assemble_model(job: Job, folder: Path, weights: Weights) -> None:
     folder.mkdir()
     save_utterances(job.out / UTTERANCES, job.task.train)
     for part in (*SHARED_PARTS, *VIEW_PARTS):
-        share(parts_of(job, "final").find(part), folder / part)
+        if part != "encoder" or job.settings.features.encoder:
+            share(parts_of(job, "final").find(part), folder / part)
     write_manifest(folder, job.settings, weights)

@@ -79,7 +79,7 @@
     });
     showShares(phone.shares);
     find("#matches").replaceChildren(...phone.matches.map((match, n) => card(phone, match, n)));
-    find("#unmatched").hidden = phone.matches.length > 0;
+    find("#unmatched").hidden = !phone.bridged;
     find("#others").hidden = !phone.others.length;
     timeline.mark(phone.start, phone.end);
   }
@@ -113,6 +113,6 @@
   const disputed = within(".difference:first-of-type .best");
   const starts = [...disputed.filter((own) => !shared.has(own.textContent)), ...disputed];
   starts.push(...within("#timeline"));
-  const start = starts.find((own) => !own.matches(".unmatched")) ?? starts[0];
+  const start = starts.find((own) => data.phones[own.dataset.phone].matches.length) ?? starts[0];
   choose((start ?? document.querySelector(".phone")).dataset.phone);
 })();

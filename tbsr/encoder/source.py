@@ -1,0 +1,95 @@
+"""Where an encoder's files are, and whether they are the ones that a model was trained with."""
+
+import hashlib
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from tbsr.errors import FileError, TbsrError
+
+#: Nothing else is fetched or read: no code, and no pickled weights.
+PATTERNS = (
+    "config.json",
+    "preprocessor_config.json",
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "model-?????-of-?????.safetensors",
+)
+
+
+class Source(NamedTuple):
+    name: str  # on the Hugging Face Hub, or a folder's absolute path
+    revision: str | None  # the commit, on the Hub
+    digest: str  # of the files' content
+
+
+def require_libraries() -> None:
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise TbsrError(
+            "a pretrained encoder needs torch and transformers; in tbsr's checkout, with its "
+            'environment active, run: pip install ".[encoder]"'
+        )
+
+
+def find_encoder(name: str, revision: str | None = None) -> tuple[Source, Path]:
+    """The encoder and its folder. One from the Hub is fetched into the usual cache."""
+    require_libraries()
+    if (folder := Path(name)).is_dir():
+        name, revision = str(folder.resolve()), None
+    elif folder.is_absolute() or name.startswith("."):
+        raise FileError(name, None, "there is no such folder; check the encoder's path")
+    else:
+        folder = _fetch(name, revision)
+        revision = folder.name
+    if not (folder / "config.json").is_file():
+        raise FileError(name, None, "found no config.json; name a Hugging Face speech encoder")
+    if not any(path.suffix == ".safetensors" for path in _files(folder)):
+        problem = "found no model.safetensors, and other weights can run code; convert them first"
+        raise FileError(name, None, problem)
+    return Source(name, revision, _digest(folder)), folder
+
+
+def find_again(wanted: Source, place: str | None = None) -> Path:
+    """The folder of the very encoder that a model records, which may have moved to `place`."""
+    if not place and not wanted.revision and not Path(wanted.name).is_dir():
+        raise FileError(wanted.name, None, "the model's encoder is gone; name it with --encoder")
+    found, folder = find_encoder(place or wanted.name, wanted.revision)
+    if found.digest != wanted.digest:
+        was = f"{wanted.name} at revision {wanted.revision or wanted.digest}"
+        problem = f"the model was trained with {was}, and this is another encoder"
+        raise FileError(
+            found.name, None, f"{problem}; name that one with --encoder, or train again"
+        )
+    return folder
+
+
+def local_digest(name: str) -> str:
+    """What a stage's fingerprint needs beyond an encoder's name, without asking the Hub."""
+    if name:
+        require_libraries()
+    return _digest(Path(name)) if name and Path(name).is_dir() else "none"
+
+
+def _digest(folder: Path) -> str:
+    whole = hashlib.sha256()
+    for path in _files(folder):
+        with path.open("rb") as file:
+            whole.update(hashlib.file_digest(file, "sha256").digest())
+    return whole.hexdigest()[:16]
+
+
+def _files(folder: Path) -> list[Path]:
+    return [path for pattern in PATTERNS for path in sorted(folder.glob(pattern))]
+
+
+def _fetch(name: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    disable_progress_bars("huggingface_hub.snapshot_download")  # it appears even for a cached one
+    try:
+        return Path(snapshot_download(name, revision=revision, allow_patterns=list(PATTERNS)))
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        problem = f"this is no folder, and cannot be fetched from the Hugging Face Hub ({reason})"
+        raise FileError(name, None, f"{problem}; check the name and the network") from None
