@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 #: Wider than in training, since these voices are new.
 BEAM = 500.0
+MISFIT = "the audio does not fit its transcript; check that they belong together"
 
 
 def align_pieces(
@@ -34,8 +35,11 @@ def align_pieces(
     listener: Listener,
     lexicon: Lexicon,
     workers: Workers,
-) -> Iterator[tuple[Floats, Alignment] | None]:
-    """Each utterance's adapted frames and their alignment, if it has one piece that fits."""
+) -> tuple[Iterator[tuple[Floats, Alignment] | None], Sequence[Floats]]:
+    """Each utterance's adapted frames and their alignment, if it has one piece that fits.
+
+    The speakers' transforms come second.
+    """
     unknown = Counter(word for u in utterances for word in u.words or () if not lexicon.find(word))
     if unknown:
         message = "%d words are not in the lexicon, and are aligned as noise: %s"
@@ -55,8 +59,8 @@ def align_pieces(
         return (frames, alignment) if alignment.units[0] >= 0 else None
 
     adapted = normaliser.apply(pieces, [u.speaker for u in utterances], workers, label)
-    for own in pieces.each(workers.map(finish, range(len(owners)), "aligning")):
-        yield own[0] if own else None
+    results = pieces.each(workers.map(finish, range(len(owners)), "aligning"))
+    return (own[0] if own else None for own in results), adapted.transforms
 
 
 def timed(

@@ -116,8 +116,8 @@ class Parts:
         words, ngrams = read_json(self.find("words.json")), arrays.load(self.find("ngrams"), Ngrams)
         if self.other_lexicon:
             own = load_lexicon(self.find("lexicon.json"))
-            model = with_new_words(words, ngrams, own, self.lexicon)
-            return swapped_language(*model, self.lexicon, self.habits)
+            new = (word for word in self.lexicon.entries if not own.find(word))
+            return swapped_language(*with_new_words(words, ngrams, new), self.lexicon, self.habits)
         tree, lookahead = self.find("tree"), self.find("lookahead")
         network = Network(arrays.load(tree, PrefixTree), ngrams, arrays.load(lookahead, Lookahead))
         return Language(words, network)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tbsr.aligner import align_pieces, timed
+from tbsr.aligner import MISFIT, align_pieces, timed
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import Reader, array_reader, read_blocks
 from tbsr.corpus.datadir import Utterance, whole_file
@@ -29,7 +29,6 @@ from tbsr.parts import Parts
 from tbsr.transcript import Alternatives, Transcript
 
 File = str | PathLike[str]
-MISFIT = "the audio does not fit its transcript; check that they belong together"
 
 
 class _Decoded(NamedTuple):
@@ -158,7 +157,7 @@ class Recognizer:
         parts, listener = self.parts, self.parts.listener("ml")
         heard = self.ear.hear(utterances, read, workers)
         hmm = parts.normaliser(), listener, parts.lexicon
-        results = align_pieces(utterances, heard.pieces.joined(), *hmm, workers)
+        results, _ = align_pieces(utterances, heard.pieces.joined(), *hmm, workers)
         for utterance, duration, problem, own in zip(utterances, *heard[1:], results, strict=True):
             if own:
                 spans = timed(own[1], listener.tying, utterance.words or (), parts.inventory.plain)

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Run the tests, first installing what they need. Arguments go to pytest, with paths taken from
-# the top of the checkout. --all adds the slow tests.
+# Run the tests on two cores, first installing what they need. Arguments go to pytest, with paths
+# taken from the top of the checkout. --all adds the slow tests.
 set -euo pipefail
 
 # shellcheck source=recipes/path.sh
 TBSR_EXTRAS='test' source "$(dirname -- "${BASH_SOURCE[0]}")/../recipes/path.sh"
 cd "$TBSR_ROOT"
-exec python3 -m pytest "$@"
+OPENBLAS_NUM_THREADS=1 exec python3 -m pytest --numprocesses 2 --dist worksteal "$@"

@@ -49,10 +49,25 @@ def fit_prior(transforms: Sequence[Floats]) -> Prior:
     """The mean of speakers' transforms, and their principal components."""
     mean = np.mean(transforms, axis=0)
     sample = np.array(transforms[:: len(transforms) // (10 * MOST_DIRECTIONS) + 1]) - mean
-    _, spreads, axes = np.linalg.svd(sample.reshape(len(sample), -1), full_matrices=False)
-    variances = spreads[:MOST_DIRECTIONS, None] ** 2 / len(sample)
-    shares = variances / (variances + ELEMENT_VARIANCE)
-    return Prior(mean, np.sqrt(shares) * axes[:MOST_DIRECTIONS])
+    spreads = sample.reshape(len(sample), -1) / np.sqrt(len(sample))
+    return Prior(mean, _directions(spreads, MOST_DIRECTIONS))
+
+
+def widened(prior: Prior, transforms: Sequence[Floats]) -> Prior:
+    """The prior, made wide toward these speakers too. For any other it is nearly as it was."""
+    if not transforms:
+        return prior
+    gaps = (np.array(transforms[:MOST_DIRECTIONS]) - prior.mean).reshape(-1, prior.mean.size)
+    shares = (prior.directions**2).sum(axis=1, keepdims=True)
+    spreads = prior.directions * np.sqrt(ELEMENT_VARIANCE / (1 - shares))
+    return Prior(prior.mean, _directions(np.vstack([spreads, gaps]), len(spreads) + len(gaps)))
+
+
+def _directions(spreads: Floats, most: int) -> Floats:
+    """Those of a prior whose covariance, beyond each element's own, is ``spreads' spreads``."""
+    _, sizes, axes = np.linalg.svd(spreads, full_matrices=False)
+    variances = sizes[:most, None] ** 2
+    return np.sqrt(variances / (variances + ELEMENT_VARIANCE)) * axes[:most]
 
 
 def transformed(values: Floats, transform: Floats) -> Floats:

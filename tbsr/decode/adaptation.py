@@ -54,7 +54,7 @@ class Adapter:
             fit = partial(self._fit, pieces.frames, labels)
             transforms = list(workers.map(fit, [*zip(heard, transforms, strict=True)]))
             moved = Computed(partial(_move, pieces.frames, owners, transforms), len(owners))
-        return pieces._replace(frames=moved)
+        return pieces._replace(frames=moved, transforms=transforms)
 
     def _recognise(self, listener: Listener, _: int, frames: Floats) -> Ints:
         return listener.label(frames, self.language, self.weights, BEAMS)

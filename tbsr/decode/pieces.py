@@ -26,6 +26,7 @@ SHORTEST_PIECE, LOOK_AHEAD = FRAMES_PER_SECOND, 30 * FRAMES_PER_SECOND
 class Pieces(NamedTuple):
     frames: Sequence[Floats]  # of each piece
     counts: list[int]  # of each utterance
+    transforms: Sequence[Floats] = ()  # that adapted the frames: one for each speaker
 
     def each(self, results: Iterable[Item]) -> Iterator[list[Item]]:
         """The results of each utterance, given one for each piece."""

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from textwrap import shorten
 
@@ -16,30 +17,39 @@ log = logging.getLogger(__name__)
 
 
 def lexicon_for(path: Path, inventory: Inventory, habits: Habits) -> Lexicon:
-    """A user's lexicon in a model's phones, less the words that need any that it never heard."""
-    given, heard = read_lexicon(path), heard_phones(habits) | {UNKNOWN}
-    entries = {}
+    """A user's lexicon for a trained model."""
+    lexicon = in_model_phones(read_lexicon(path), path, inventory, habits)
+    if not lexicon.entries:
+        known = " ".join(sorted({inventory.plain[phone] for phone in heard_phones(habits)}))
+        raise FileError(
+            path, None, f"the model can say none of these words; its phones are {known}"
+        )
+    return lexicon
+
+
+def in_model_phones(
+    given: Lexicon, name: Path | str, inventory: Inventory, habits: Habits
+) -> Lexicon:
+    """The words that need no phone which the model never heard."""
+    entries, heard = {}, heard_phones(habits) | {UNKNOWN}
     for word, ways in given.entries.items():
         own = (way._replace(phones=inventory.spell(way.phones, given.phones)) for way in ways)
         if sayable := tuple(way for way in own if heard.issuperset(way.phones)):
             entries[word] = sayable
     if lost := [word for word in given.entries if word not in entries]:
-        known = sorted({inventory.plain[phone] for phone in heard})
-        strange = " ".join(name for name in given.phones if name not in known)
-        problem = f"the model has no example of the phones {shorten(strange, 200)}"
-        if not entries:
-            raise FileError(path, None, f"{problem}; write the words in its own: {' '.join(known)}")
-        message = "%s: %s, so %d words are left out: %s"
-        log.warning(message, path, problem, len(lost), shorten(" ".join(lost), 400))
+        known = {inventory.plain[phone] for phone in heard}
+        strange = shorten(" ".join(phone for phone in given.phones if phone not in known), 200)
+        message = "%s: the model has no example of the phones %s, so %d words are left out: %s"
+        log.warning(message, name, strange, len(lost), shorten(" ".join(lost), 400))
     return Lexicon(inventory.names, entries)
 
 
 def with_new_words(
-    words: list[str], ngrams: Ngrams, old: Lexicon, new: Lexicon
+    words: list[str], ngrams: Ngrams, new: Iterable[str]
 ) -> tuple[list[str], Ngrams]:
-    """The words that only the new lexicon has join the language model."""
-    added = [word for word in new.entries if not old.find(word)]
-    if added:
+    """The language model with these words too."""
+    known = set(words)
+    if added := [word for word in new if word not in known]:
         log.info("adding %d new words: %s", len(added), shorten(" ".join(added), 200))
     return [*words, *added], with_more_words(ngrams, len(added))
 

@@ -44,15 +44,16 @@ def build_bank(
     return Bank(frames, offsets, sources, means)
 
 
-def sharpen(frames: Floats, neighbours: int) -> Floats:
-    """Replace each of one class's frames by the mean of `neighbours` near ones."""
+def sharpen(frames: Floats, neighbours: int, some: Floats | None = None) -> Floats:
+    """Replace each of one class's frames, or of some of them, by the mean of near ones."""
+    some = frames if some is None else some
     candidates = np.ascontiguousarray(frames[:: len(frames) // MOST_CANDIDATES + 1])
     scaled = candidates / (frames.var(axis=0) + np.float32(0.05))
     keys = np.column_stack([-2 * scaled, (scaled * candidates).sum(axis=1)])
     count = max(1, min(neighbours, len(candidates) // 4))
-    result = np.empty_like(frames)
-    for block in shards(len(frames), 128):
-        distances = frames[block] @ keys[:, :-1].T + keys[:, -1]
+    result = np.empty_like(some)
+    for block in shards(len(some), 128):
+        distances = some[block] @ keys[:, :-1].T + keys[:, -1]
         result[block] = _neighbour_means(distances, candidates, count)
     return result
 

@@ -66,6 +66,13 @@ def build_index(templates: Templates, bank: Bank, matrices: Floats) -> Index:
     )
 
 
+def banked_frames(index: Index, matrices: Floats) -> Floats:
+    """The sharpened frames, by class, as they can be read back from their keys."""
+    keys = np.split(index.keys[:, :-1], index.offsets[1:-1])
+    inverses = (np.linalg.inv(matrices) / -2).astype(np.float32)
+    return np.concatenate([own @ inverse for own, inverse in zip(keys, inverses, strict=True)])
+
+
 def _keys(frames: Floats, matrix: Floats) -> Floats:
     weighted = frames @ matrix.astype(np.float32)
     return np.concatenate([-2 * weighted, (weighted * frames).sum(-1, keepdims=True)], axis=-1)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from tbsr.corpus import demo, wsj
@@ -43,15 +44,31 @@ def recipe():
 
 
 @pytest.fixture(scope="session")
-def corpus(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("a corpus")
-    demo.unpack(folder / "discs")
-    wsj.prepare(folder / "discs", folder)
-    for name, every in (("train", 3), ("dev", 9), ("test", 7)):
-        write_data_dir(
-            folder / "small" / name, read_data_dir(folder / name, need_text=True)[::every]
-        )
+def once(tmp_path_factory):
+    """Fill a folder by a function, once for all the test processes."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder(name, fill):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                fill(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
     return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(once):
+    def fill(folder):
+        demo.unpack(folder / "discs")
+        wsj.prepare(folder / "discs", folder)
+        for name, every in (("train", 3), ("dev", 9), ("test", 7)):
+            utterances = read_data_dir(folder / name, need_text=True)
+            write_data_dir(folder / "small" / name, utterances[::every])
+
+    return once("a corpus", fill)
 
 
 @pytest.fixture(scope="session")
@@ -70,23 +87,21 @@ def run(tbsr, run_arguments):
     return lambda *arguments, **changes: tbsr(*run_arguments(*arguments, **changes))
 
 
+def succeed(done):
+    assert done.returncode == 0, done.stderr
+
+
 @pytest.fixture(scope="session")
-def trained(run, tmp_path_factory):
+def trained(run, once):
     """A finished experiment, which no test may change."""
-    exp = tmp_path_factory.mktemp("an experiment")
-    done = run(exp, "--nj=2")
-    assert done.returncode == 0, done.stderr
-    return exp
+    return once("an experiment", lambda exp: succeed(run(exp, "--nj=2")))
 
 
 @pytest.fixture(scope="session")
-def wide(trained, run, tmp_path_factory):
+def wide(trained, run, once):
     """The same with wide beams, without which speech this clear has lattices of one sentence."""
-    exp = tmp_path_factory.mktemp("wide")
     beams = [f"--set={a}.{b}=800" for a in ("select", "search") for b in ("beam", "lattice_beam")]
-    done = run(exp, "--from", trained, *beams)
-    assert done.returncode == 0, done.stderr
-    return exp
+    return once("wide", lambda exp: succeed(run(exp, "--from", trained, *beams)))
 
 
 @pytest.fixture(scope="session")

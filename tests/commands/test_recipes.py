@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-AN4 = Path(os.environ.get("TBSR_AN4", ROOT.parent / "shared/data/an4"))
+AN4 = os.environ.get("TBSR_AN4")
 
 
 def wer(exp, name):
@@ -57,11 +57,21 @@ def test_table_4_trains_each_model_once(recipe, corpus, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not AN4.is_dir(), reason="set TBSR_AN4 to AN4's folder")
+@pytest.mark.skipif(not AN4, reason="set TBSR_AN4 to AN4's folder")
 def test_an4_is_recognised(recipe, tmp_path):
     done = recipe("an4/run.sh", "--corpus", AN4, "--exp", tmp_path)
     assert done.returncode == 0, done.stderr
     assert wer(tmp_path, "held-out") < 12
+
+
+def test_table_2_stands_beside_the_published_figures(recipe, tmp_path):
+    rows = [f"{n % 7},{n % 2 * 9 + n % 3},{n % 2}\n" for n in range(36)]
+    (tmp_path / "liver.csv").write_text("".join(["a,b,class\n", *rows]))
+    done = recipe("uci/run.sh", "--corpus", tmp_path, "--seeds", "5")
+    assert re.search(r"\| liver \| [\d.]+ \(39.13\) .* 0.00 \(26.03\) +\|", done.stdout), (
+        done.stderr
+    )
+    assert "| plain 1-NN | NCA" in done.stdout
 
 
 @pytest.mark.parametrize("name", ["wsj", "an4", "librispeech"])

@@ -144,7 +144,7 @@ def test_a_new_word_is_recognised_without_retraining(trained, corpus, speech, tb
     only = Recognizer.load(trained / "model", lexicon=lexicon, lm=tmp_path / "lm")
     assert set(only.transcribe(samples, RATE).text.split()) == {"novel"}
     lexicon.write_text("mot m o\n")
-    with pytest.raises(TbsrError, match="write the words in its own: AA"):
+    with pytest.raises(TbsrError, match="its phones are AA"):
         Recognizer.load(trained / "model", lexicon=lexicon)
 
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 def run(job: Job) -> None:
     for name in job.task.evaluated:
         folder, parts, total = job.out / name, parts_for(job, name), 0
-        decoder, (pieces, counts) = parts.decoder(), make_pieces(job, parts, name)
+        decoder, (pieces, counts, _) = parts.decoder(), make_pieces(job, parts, name)
         frames = join(pieces, [*map(len, pieces)], len(decoder.reduction.matrix))
         arrays.save(folder / "frames", frames)
         write_json(folder / "counts.json", counts)

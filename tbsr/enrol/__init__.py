@@ -1,0 +1,1 @@
+"""Adding a user's transcribed recordings to a trained model."""

@@ -1,0 +1,151 @@
+"""Aligning a user's recordings, and writing a model that has them as templates."""
+
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from tbsr import arrays
+from tbsr.adapt.fmllr import Prior, widened
+from tbsr.align.segments import count_habits
+from tbsr.align.viterbi import Alignment
+from tbsr.aligner import MISFIT, align_pieces
+from tbsr.corpus.audio import read_blocks
+from tbsr.corpus.datadir import Utterance, save_utterances
+from tbsr.enrol.accent import class_offsets, shifted
+from tbsr.enrol.banking import extended_index
+from tbsr.enrol.vocabulary import extended_lexicon
+from tbsr.errors import FileError, TbsrError
+from tbsr.features.frames import FRAMES_PER_SECOND, Frames, join
+from tbsr.files import read_json, write_json
+from tbsr.lang.habits import endings_of, save_habits
+from tbsr.lang.language import build_language
+from tbsr.lang.lexicon import Lexicon, save_lexicon
+from tbsr.lang.swapping import with_new_words
+from tbsr.metric.sparse import SparseMetric
+from tbsr.model import MANIFEST, read_manifest, write_manifest
+from tbsr.parallel import Workers
+from tbsr.parts import Parts
+from tbsr.templates.database import cut_templates
+
+log = logging.getLogger(__name__)
+
+
+class _Speech(NamedTuple):
+    """The utterances that could be aligned, with their frames in the common space."""
+
+    utterances: list[Utterance]
+    frames: Frames
+    alignment: Alignment
+    transforms: Sequence[arrays.Floats]  # of their speakers, if the model adapts
+
+
+def enrol(
+    model: Path,
+    utterances: Sequence[Utterance],
+    out: Path,
+    workers: Workers,
+    lexicon: Path | None = None,
+    encoder: str | None = None,
+) -> None:
+    """Write a new model at `out`, which appears whole or not at all. The old one is only read."""
+    settings, weights = read_manifest(model)
+    _check_free(model, out)
+    parts, said = Parts(model.joinpath, settings), [w for u in utterances for w in u.words or ()]
+    extended, wanted = extended_lexicon(parts, lexicon, said)
+    speech = _align(parts, utterances, extended, encoder, workers)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
+        folder = Path(scratch, "model")
+        _write_sound(parts, speech, folder, workers)
+        _write_language(parts, speech, extended, wanted, folder)
+        for name in read_json(model / MANIFEST)["sizes"]:
+            if not (folder / name).exists():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(model / name, folder / name)
+        write_manifest(folder, settings, weights)
+        _check_free(model, out)
+        folder.replace(out)
+
+
+def _check_free(model: Path, out: Path) -> None:
+    if out.resolve().is_relative_to(model.resolve()):
+        raise FileError(out, None, "the old model is never changed; give --out a place outside it")
+    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        raise FileError(out, None, "something is there already; move it, or change --out")
+
+
+def _align(
+    parts: Parts,
+    utterances: Sequence[Utterance],
+    lexicon: Lexicon,
+    encoder: str | None,
+    workers: Workers,
+) -> _Speech:
+    heard, hmm = parts.ear(encoder).hear(utterances, read_blocks, workers), parts.listener("ml")
+    results, transforms = align_pieces(
+        utterances, heard.pieces.joined(), parts.normaliser(), hmm, lexicon, workers
+    )
+    kept, problems = [], []
+    for utterance, problem, result in zip(utterances, heard.problems, results, strict=True):
+        if result:
+            kept.append((utterance, *result))
+        else:
+            problems.append(problem or f"{utterance.id}: {MISFIT}")
+    if not any((alignment.words >= 0).any() for *_, alignment in kept):
+        raise TbsrError(f"no word could be enrolled: {problems[0] if problems else 'none is said'}")
+    if problems:
+        log.warning("leaving out %d utterances:\n  %s", len(problems), "\n  ".join(problems))
+    aligned, values, alignments = zip(*kept, strict=True)
+    frames = join(values, [*map(len, values)], values[0].shape[1])
+    alignment = Alignment._make(map(np.concatenate, zip(*alignments, strict=True)))
+    return _Speech(list(aligned), frames, alignment, transforms)
+
+
+def _write_sound(parts: Parts, speech: _Speech, folder: Path, workers: Workers) -> None:
+    decoder, likeliest = parts.decoder(), parts.listener("ml")
+    reduced, rate = (
+        decoder.reduction.apply_all(speech.frames, workers),
+        int(parts.front_end.rate[0]),
+    )
+    new = cut_templates(reduced, speech.alignment, likeliest.tying, speech.utterances, rate)
+    templates = decoder.templates.append(new, len(parts.training))
+    seconds = len(speech.frames.values) / FRAMES_PER_SECOND
+    log.info("adding %d templates from %.0f seconds of speech", len(new.lengths), seconds)
+
+    classes = speech.alignment.classes(likeliest.tying).astype(np.int64)
+    offsets = class_offsets(speech.frames.values, classes, likeliest.mixtures)
+    matrices, sharpen = (
+        arrays.load(parts.find("metric"), SparseMetric).matrices(),
+        parts.settings.segment.sharpen,
+    )
+    moves = offsets @ decoder.reduction.matrix
+    arrays.save(
+        folder / "index",
+        extended_index(decoder.index, templates, matrices, moves, sharpen, workers),
+    )
+    arrays.save(folder / "templates", templates)
+    for kind in ("ml", "mce"):
+        arrays.save(folder / "mixtures" / kind, shifted(parts.listener(kind).mixtures, offsets))
+    arrays.save(
+        folder / "prior", widened(arrays.load(parts.find("prior"), Prior), speech.transforms)
+    )
+    save_utterances(folder / "utterances.json", [*parts.training, *speech.utterances])
+
+
+def _write_language(
+    parts: Parts, speech: _Speech, lexicon: Lexicon, wanted: Sequence[str], folder: Path
+) -> None:
+    place = speech.alignment, speech.frames.offsets, parts.listener("ml").tying
+    habits = parts.habits + count_habits(*place, speech.utterances, lexicon)
+    words, ngrams = with_new_words(parts.language.words, parts.language.network.ngrams, wanted)
+    network = build_language(words, ngrams, endings_of(words, lexicon, habits)).network
+    for name, part in network._asdict().items():
+        arrays.save(folder / name, part)
+    write_json(folder / "words.json", words)
+    save_lexicon(folder / "lexicon.json", lexicon)
+    save_habits(folder / "habits.json", habits)

@@ -1,0 +1,59 @@
+import json
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import pytest
+
+from tbsr import Recognizer, TbsrError
+from tbsr.corpus.datadir import read_data_dir
+from tbsr.enrol.enrolment import enrol
+
+WITHOUT_TORCH = """
+import sys
+sys.modules["torch"] = sys.modules["transformers"] = None
+from tbsr.cli.main import main
+sys.exit(main())
+"""
+
+
+def without_torch(*arguments):
+    command = [sys.executable, "-c", WITHOUT_TORCH, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_without_the_extra_all_else_works(trained, corpus, run_arguments, tmp_path):
+    done = without_torch("transcribe", trained / "model", corpus / "small/test")
+    assert done.stdout == (trained / "details/test/hyp.txt").read_text()
+    done = without_torch(*run_arguments(tmp_path / "exp", "--set=features.encoder=some/name"))
+    assert done.stderr.endswith('run: pip install ".[encoder]"\n')
+    assert not (tmp_path / "exp").exists()
+
+
+def test_a_model_on_cepstra_takes_no_encoder(trained):
+    with pytest.raises(TbsrError, match="works on cepstra"):
+        Recognizer.load(trained / "model", encoder="openai/whisper-tiny")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not find_spec("transformers"), reason="needs the extra 'encoder'")
+def test_an_encoders_model_trains_transcribes_and_enrols(run, corpus, workers, tmp_path):
+    exp = tmp_path / "exp"
+    done = run(exp, "--set=features.encoder=openai/whisper-tiny", "--set=features.layer=3")
+    assert done.returncode == 0, done.stderr
+    assert json.loads((exp / "results.json").read_text())["sets"]["test"]["wer"] < 25
+    record = json.loads((exp / "model/encoder/encoder.json").read_text())
+    assert (record["source"]["name"], record["layer"]) == ("openai/whisper-tiny", 3)
+
+    test = read_data_dir(corpus / "small/test", need_text=True)
+    found = Recognizer.load(exp / "model").transcribe_all(test, workers, alternatives=True)
+    lattices = "".join(own.format("slf") for own in found)
+    assert lattices == (exp / "details/test/lattices.slf").read_text()
+    enrol(exp / "model", test[:3], tmp_path / "new", workers)
+    explained = Recognizer.load(tmp_path / "new").explain(test[0].source)
+    phones = [phone for word in explained.best.words for phone in word.phones]
+    assert test[0].id in {match.clip.id for phone in phones for match in phone.matches}
+    with pytest.raises(TbsrError, match="this is another encoder"):
+        (tmp_path / "config.json").write_text("{}")
+        (tmp_path / "model.safetensors").write_text("")
+        Recognizer.load(exp / "model", encoder=tmp_path)
