@@ -25,7 +25,7 @@ class FeatureSettings:
     cepstra: int = within(13, 4, 64)
     encoder: str = ""
     layer: int | None = within(None, 1, 1000)
-    width: int = within(256, 16, 4096)
+    width: int = within(128, 16, 4096)
 
 
 @dataclass(frozen=True)

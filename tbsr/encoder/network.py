@@ -15,7 +15,7 @@ from tbsr.errors import FileError
 from tbsr.features.cepstra import WINDOW_SECONDS
 from tbsr.features.frames import FRAMES_PER_SECOND
 
-WAVEFORM_MODELS = ("wav2vec2", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat")
+WAVEFORM_MODELS = ("wav2vec2", "hubert", "wavlm")
 #: By default, this share of the layers is computed. The top of a wav2vec2 model is about its own
 #: training task, and the top of Whisper's encoder is still about speech.
 DEPTH, WHISPER_DEPTH = 2 / 3, 1.0

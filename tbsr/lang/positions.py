@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tbsr.lang.lexicon import MAX_PHONES, UNKNOWN, Lexicon
+from tbsr.text import fold
 
 #: Kaldi's names for the inside, the end, the beginning and the whole of a word.
 SUFFIXES = ("_I", "_E", "_B", "_S")
@@ -29,14 +30,22 @@ class Inventory:
     @classmethod
     def of(cls, given: Lexicon, final: Lexicon) -> "Inventory":
         """`final` is the given lexicon, or that `with_positions`."""
-        added = [name.rpartition("_")[0] for name in final.phones[len(given.phones) :]]
-        return cls(final.phones, (*given.phones, *added))
+        plain = dict(enumerate(given.phones))
+        for word, ways in given.entries.items():
+            for way, marked in zip(ways, final.entries[word], strict=True):
+                plain |= {
+                    new: plain[old] for old, new in zip(way.phones, marked.phones, strict=True)
+                }
+        return cls(final.phones, tuple(plain[phone] for phone in range(len(final.phones))))
 
-    def spell(self, phones: Sequence[int], names: Sequence[str]) -> tuple[int, ...]:
+    def spell(self, word: str, phones: Sequence[int], names: Sequence[str]) -> tuple[int, ...]:
         """A pronunciation from another lexicon, in which -1 is a phone that the model lacks."""
-        own = ((names[phone], SUFFIXES[place]) for phone, place in _placed(phones))
-        numbers = self._numbers
-        return tuple(numbers.get((n, n + mark), numbers.get((n, n), -1)) for n, mark in own)
+
+        def number(name: str, place: int) -> int:
+            marked = [*[_own_name(name, word)] * (place % 2), name + SUFFIXES[place], name]
+            return next((self._numbers[name, n] for n in marked if (name, n) in self._numbers), -1)
+
+        return tuple(number(names[phone], place) for phone, place in _placed(phones))
 
     @cached_property
     def _numbers(self) -> dict[tuple[str, str], int]:
@@ -52,7 +61,8 @@ def suits_positions(said: Counter[str]) -> bool:
 def with_positions(lexicon: Lexicon, said: Counter[str]) -> Lexicon:
     """Split each phone by its place in the word, as far as the training words cover that.
 
-    In any other place it sounds like in its commonest, so no word becomes harder to say.
+    In any other place it sounds like in its commonest, so no word becomes harder to say. A common
+    homophone ends in a phone of its own, which learns the company that it keeps.
     """
     counts: Counter[tuple[int, int]] = Counter()
     for word, times in said.items():
@@ -78,7 +88,27 @@ def with_positions(lexicon: Lexicon, said: Counter[str]) -> Lexicon:
         )
         for word, ways in lexicon.entries.items()
     }
+    for word in _rarer_homophones(lexicon, said)[: MAX_PHONES - len(names)]:
+        (way,), (given,) = entries[word], lexicon.entries[word]
+        entries[word] = (way._replace(phones=(*way.phones[:-1], len(names))),)
+        names.append(_own_name(lexicon.phones[given.phones[-1]], word))
     return Lexicon(tuple(names), entries)
+
+
+def _rarer_homophones(lexicon: Lexicon, said: Counter[str]) -> list[str]:
+    """The words that are said often, and only ever like another word that is said more often."""
+    counts = Counter(filter(None, map(lexicon.find, said.elements())))
+    rarer, sounds = [], set()
+    for word, count in counts.most_common():
+        way, *others = lexicon.entries[word]
+        if not others and count >= FEWEST_EXAMPLES and way.phones[-1] > UNKNOWN:
+            rarer += [word] * (way.phones in sounds)
+            sounds.add(way.phones)
+    return rarer
+
+
+def _own_name(phone: str, word: str) -> str:
+    return f"{phone}/{fold(word)}"
 
 
 def _placed(phones: Sequence[int]) -> list[tuple[int, int]]:

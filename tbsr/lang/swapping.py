@@ -33,7 +33,7 @@ def in_model_phones(
     """The words that need no phone which the model never heard."""
     entries, heard = {}, heard_phones(habits) | {UNKNOWN}
     for word, ways in given.entries.items():
-        own = (way._replace(phones=inventory.spell(way.phones, given.phones)) for way in ways)
+        own = (way._replace(phones=inventory.spell(word, way.phones, given.phones)) for way in ways)
         if sayable := tuple(way for way in own if heard.issuperset(way.phones)):
             entries[word] = sayable
     if lost := [word for word in given.entries if word not in entries]:

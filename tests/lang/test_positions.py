@@ -1,7 +1,7 @@
 from collections import Counter
 
 from tbsr.lang.lexicon import read_lexicon
-from tbsr.lang.positions import suits_positions, with_positions
+from tbsr.lang.positions import Inventory, suits_positions, with_positions
 
 
 def test_a_place_gets_a_phone_only_if_the_training_words_cover_it(tmp_path):
@@ -23,3 +23,15 @@ def test_positions_suit_few_words_that_are_said_often():
     assert suits_positions(Counter(dict.fromkeys(map(str, range(100)), 50)))
     assert not suits_positions(Counter(dict.fromkeys(map(str, range(100)), 3)))
     assert not suits_positions(Counter(dict.fromkeys(map(str, range(5000)), 50)))
+
+
+def test_a_common_homophone_ends_in_its_own_phone_in_any_lexicon(tmp_path):
+    (tmp_path / "lexicon").write_text("O OW\nOH OW\nOWE OW\nGO G OW\n")
+    given = read_lexicon(tmp_path / "lexicon")
+    final = with_positions(given, Counter(O=30, oh=10, OWE=9, GO=12))
+    inventory = Inventory.of(given, final)
+    said = {word: ways[0].phones for word, ways in final.entries.items()}
+    assert said["O"] == said["OWE"] != said["OH"]
+    for word, (way,) in given.entries.items():
+        assert [inventory.plain[p] for p in said[word]] == [given.phones[p] for p in way.phones]
+        assert inventory.spell(word.lower(), way.phones, given.phones) == said[word]
