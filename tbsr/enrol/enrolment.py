@@ -12,8 +12,10 @@ import numpy as np
 from tbsr import arrays
 from tbsr.adapt.fmllr import Prior, widened
 from tbsr.align.segments import count_habits
+from tbsr.align.tree import FIRST_SPOKEN
 from tbsr.align.viterbi import Alignment
 from tbsr.aligner import MISFIT, align_pieces
+from tbsr.arrays import Floats
 from tbsr.corpus.audio import read_blocks
 from tbsr.corpus.datadir import Utterance, save_utterances
 from tbsr.enrol.accent import class_offsets, shifted
@@ -41,7 +43,7 @@ class _Speech(NamedTuple):
     utterances: list[Utterance]
     frames: Frames
     alignment: Alignment
-    transforms: Sequence[arrays.Floats]  # of their speakers, if the model adapts
+    transforms: Sequence[Floats]  # of their speakers, if the model adapts
 
 
 def enrol(
@@ -61,7 +63,7 @@ def enrol(
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
         folder = Path(scratch, "model")
-        _write_sound(parts, speech, folder, workers)
+        _write_templates(parts, speech, _write_hmm(parts, speech, folder), folder, workers)
         _write_language(parts, speech, extended, wanted, folder)
         for name in read_json(model / MANIFEST)["sizes"]:
             if not (folder / name).exists():
@@ -96,8 +98,9 @@ def _align(
             kept.append((utterance, *result))
         else:
             problems.append(problem or f"{utterance.id}: {MISFIT}")
-    if not any((alignment.words >= 0).any() for *_, alignment in kept):
-        raise TbsrError(f"no word could be enrolled: {problems[0] if problems else 'none is said'}")
+    if not any(own.classes(hmm.tying).max() >= FIRST_SPOKEN for *_, own in kept):
+        reason = problems[0] if problems else "none has a pronunciation; give some with --lexicon"
+        raise TbsrError(f"no word could be enrolled: {reason}")
     if problems:
         log.warning("leaving out %d utterances:\n  %s", len(problems), "\n  ".join(problems))
     aligned, values, alignments = zip(*kept, strict=True)
@@ -106,34 +109,32 @@ def _align(
     return _Speech(list(aligned), frames, alignment, transforms)
 
 
-def _write_sound(parts: Parts, speech: _Speech, folder: Path, workers: Workers) -> None:
-    decoder, likeliest = parts.decoder(), parts.listener("ml")
-    reduced, rate = (
-        decoder.reduction.apply_all(speech.frames, workers),
-        int(parts.front_end.rate[0]),
-    )
-    new = cut_templates(reduced, speech.alignment, likeliest.tying, speech.utterances, rate)
-    templates = decoder.templates.append(new, len(parts.training))
-    seconds = len(speech.frames.values) / FRAMES_PER_SECOND
-    log.info("adding %d templates from %.0f seconds of speech", len(new.lengths), seconds)
-
+def _write_hmm(parts: Parts, speech: _Speech, folder: Path) -> Floats:
+    """Move the HMM toward the speakers, and return its classes' offsets."""
+    likeliest = parts.listener("ml")
     classes = speech.alignment.classes(likeliest.tying).astype(np.int64)
     offsets = class_offsets(speech.frames.values, classes, likeliest.mixtures)
-    matrices, sharpen = (
-        arrays.load(parts.find("metric"), SparseMetric).matrices(),
-        parts.settings.segment.sharpen,
-    )
-    moves = offsets @ decoder.reduction.matrix
-    arrays.save(
-        folder / "index",
-        extended_index(decoder.index, templates, matrices, moves, sharpen, workers),
-    )
-    arrays.save(folder / "templates", templates)
     for kind in ("ml", "mce"):
         arrays.save(folder / "mixtures" / kind, shifted(parts.listener(kind).mixtures, offsets))
-    arrays.save(
-        folder / "prior", widened(arrays.load(parts.find("prior"), Prior), speech.transforms)
-    )
+    prior = arrays.load(parts.find("prior"), Prior)
+    arrays.save(folder / "prior", widened(prior, speech.transforms))
+    return offsets
+
+
+def _write_templates(
+    parts: Parts, speech: _Speech, offsets: Floats, folder: Path, workers: Workers
+) -> None:
+    decoder, rate = parts.decoder(), int(parts.front_end.rate[0])
+    frames = decoder.reduction.apply_all(speech.frames, workers)
+    new = cut_templates(frames, speech.alignment, decoder.listener.tying, speech.utterances, rate)
+    seconds = len(frames.values) / FRAMES_PER_SECOND
+    log.info("adding %d templates from %.0f seconds of speech", len(new.lengths), seconds)
+    templates = decoder.templates.append(new, len(parts.training))
+    matrices = arrays.load(parts.find("metric"), SparseMetric).matrices()
+    moves, sharpen = offsets @ decoder.reduction.matrix, parts.settings.segment.sharpen
+    index = extended_index(decoder.index, templates, matrices, moves, sharpen, workers)
+    arrays.save(folder / "index", index)
+    arrays.save(folder / "templates", templates)
     save_utterances(folder / "utterances.json", [*parts.training, *speech.utterances])
 
 
