@@ -1,5 +1,6 @@
 """A model folder's manifest: its format version, its settings and its list of files."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from tbsr.config import from_table, to_table
@@ -41,3 +42,16 @@ def read_manifest(folder: Path) -> tuple[Settings, Weights]:
         return from_table(manifest["settings"]), Weights(**manifest["weights"])
     except (ValueError, LookupError, TypeError, AttributeError):
         raise FileError(folder / MANIFEST, None, f"this file is damaged; {cure}") from None
+
+
+def part_finder(folder: Path) -> Callable[[str], Path]:
+    """Some parts are read only when they are needed, and must not then come from another model."""
+    manifest = folder.absolute() / MANIFEST
+    written = manifest.stat().st_mtime_ns
+
+    def find(name: str) -> Path:
+        if not manifest.is_file() or manifest.stat().st_mtime_ns != written:
+            raise FileError(folder, None, "this model has been moved or replaced; load it again")
+        return manifest.parent / name
+
+    return find

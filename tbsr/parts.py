@@ -28,7 +28,7 @@ from tbsr.lang.lookahead import Lookahead
 from tbsr.lang.ngram import Ngrams, compile_ngrams
 from tbsr.lang.positions import Inventory
 from tbsr.lang.prefix_tree import PrefixTree
-from tbsr.lang.swapping import lexicon_for, swapped_language, with_new_words
+from tbsr.lang.swapping import lexicon_for, new_words, swapped_language, with_new_words
 from tbsr.settings import Settings
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Index
@@ -84,7 +84,7 @@ class Parts:
         from tbsr.explain.readings import Explainer
 
         rate = int(self.front_end.rate[0])
-        return Explainer(decoder, weights, self.training, self.inventory.plain, rate)
+        return Explainer(decoder, weights, self.training, self.inventory, rate)
 
     @cached_property
     def front_end(self) -> FrontEnd:
@@ -115,8 +115,7 @@ class Parts:
             return swapped_language(*model, self.lexicon, self.habits)
         words, ngrams = read_json(self.find("words.json")), arrays.load(self.find("ngrams"), Ngrams)
         if self.other_lexicon:
-            own = load_lexicon(self.find("lexicon.json"))
-            new = (word for word in self.lexicon.entries if not own.find(word))
+            new = new_words(load_lexicon(self.find("lexicon.json")), self.lexicon)
             return swapped_language(*with_new_words(words, ngrams, new), self.lexicon, self.habits)
         tree, lookahead = self.find("tree"), self.find("lookahead")
         network = Network(arrays.load(tree, PrefixTree), ngrams, arrays.load(lookahead, Lookahead))

@@ -23,7 +23,7 @@ from tbsr.errors import AudioError, TbsrError
 from tbsr.explain.explanation import Explanation
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.hearing import Ear
-from tbsr.model import read_manifest
+from tbsr.model import part_finder, read_manifest
 from tbsr.parallel import Workers, local_workers
 from tbsr.parts import Parts
 from tbsr.transcript import Alternatives, Transcript
@@ -75,7 +75,8 @@ class Recognizer:
             raise TbsrError("phones need no lexicon or language model; leave those out")
         folder = Path(path)
         settings, weights = read_manifest(folder)
-        parts = Parts(folder.joinpath, settings, *(Path(f) if f else None for f in (lm, lexicon)))
+        others = (Path(file) if file else None for file in (lm, lexicon))
+        parts = Parts(part_finder(folder), settings, *others)
         decoder = parts.decoder()
         if unit == "phone":
             decoder = phoneloop.phone_decoder(decoder, parts.inventory)
@@ -111,10 +112,8 @@ class Recognizer:
         """The templates behind what `transcribe` finds, and why it is not the reference."""
         from tbsr.explain.explaining import check_length, explain
 
-        (utterance, read), explainer = (
-            _source(audio, rate),
-            self.parts.explainer(self.decoder, self.weights),
-        )
+        utterance, read = _source(audio, rate)
+        explainer = self.parts.explainer(self.decoder, self.weights)
         blocks = [np.empty(0, np.float32)]
         for block in read(utterance, explainer.rate):
             blocks.append(block)
@@ -143,12 +142,10 @@ class Recognizer:
             return _Decoded(int(lattice.times[-1]), words, lattice if alternatives else None)
 
         results = pieces.each(workers.map(decode, range(len(pieces.frames)), "decoding"))
-        for utterance, duration, problem, decoded in zip(
-            utterances, *heard[1:], results, strict=True
-        ):
-            lattices = [own.lattice for own in decoded if own.lattice]
+        for utterance, duration, problem, own in zip(utterances, *heard[1:], results, strict=True):
+            lattices = [piece.lattice for piece in own if piece.lattice]
             kept = self._alternatives(concatenate(lattices)) if alternatives else None
-            yield Transcript(utterance, duration, _in_a_row(decoded), [], kept, problem)
+            yield Transcript(utterance, duration, _in_a_row(own), [], kept, problem)
 
     def align_all(
         self, utterances: Sequence[Utterance], workers: Workers, read: Reader = read_blocks

@@ -4,8 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tbsr.cli.options import add_work_options
-from tbsr.cli.transcribe import add_output_options
+from tbsr.cli.options import add_output_options, add_work_options
 from tbsr.formats.registry import SUFFIXES, Form
 
 

@@ -2,10 +2,8 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from pathlib import Path
-
-from tbsr.errors import TbsrError
 
 
 def add_work_options(parser: ArgumentParser) -> None:
@@ -47,12 +45,17 @@ def add_model_options(
     add("--encoder", metavar="DIR", help="where the model's pretrained encoder is, if it has moved")
 
 
+def add_output_options(
+    parser: ArgumentParser, formats: Sequence[str], default: str, about_unit: str
+) -> None:
+    """What `transcribe` and `align` share."""
+    add = parser.add_argument
+    add("--format", choices=formats, default=default, help=f"what to write (default: {default})")
+    add("--out", type=Path, metavar="DIR", help="write a file for each recording; overwrite none")
+    add("--unit", choices=("word", "phone"), default="word", help=about_unit)
+    add_model_options(parser)
+
+
 def add_wsj_options(parser: ArgumentParser) -> None:
     parser.add_argument("--bigram", action="store_true", help="use the bigram, not the trigram")
     parser.add_argument("--spk2gender", type=Path, metavar="FILE", help="speakers' genders")
-
-
-def check_read(problems: Collection[str]) -> None:
-    if problems:
-        summary = f"found no words in {len(problems)} utterance(s) whose audio cannot be read:"
-        raise TbsrError("\n  ".join([summary, *problems]))

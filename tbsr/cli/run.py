@@ -2,9 +2,11 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
+from collections.abc import Collection
 from pathlib import Path
 
-from tbsr.cli.options import add_decoding_options, add_wsj_options, check_read
+from tbsr.cli.options import add_decoding_options, add_wsj_options
+from tbsr.errors import TbsrError
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +75,7 @@ def run(arguments: Namespace) -> None:
         for name, result in sets.items():
             print(result["line"], name, flush=True)
         log.info("the report is %s", experiment.report)
-        check_read([problem for own in sets.values() for problem in own["unreadable"].values()])
+        _check_read([problem for own in sets.values() for problem in own["unreadable"].values()])
 
 
 def demo(arguments: Namespace) -> None:
@@ -107,3 +109,9 @@ def _add_experiment_options(parser: ArgumentParser) -> None:
     )
     add("--dry-run", action="store_true", help="show what would run, and why")
     add_decoding_options(parser)
+
+
+def _check_read(problems: Collection[str]) -> None:
+    if problems:
+        summary = f"found no words in {len(problems)} utterance(s) whose audio cannot be read:"
+        raise TbsrError("\n  ".join([summary, *problems]))

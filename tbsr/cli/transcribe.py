@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tbsr.cli.options import add_decoding_options, add_model_options, number
+from tbsr.cli.options import add_decoding_options, add_output_options, number
 from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form
 
 
@@ -19,17 +19,6 @@ def configure(parser: ArgumentParser) -> None:
     add("--lm", type=Path, metavar="FILE", help="an ARPA model to use in place of the model's own")
     add_decoding_options(parser)
     parser.set_defaults(handler=transcribe)
-
-
-def add_output_options(
-    parser: ArgumentParser, formats: Sequence[str], default: str, about_unit: str
-) -> None:
-    """What `transcribe` and `align` share."""
-    add = parser.add_argument
-    add("--format", choices=formats, default=default, help=f"what to write (default: {default})")
-    add("--out", type=Path, metavar="DIR", help="write a file for each recording; overwrite none")
-    add("--unit", choices=("word", "phone"), default="word", help=about_unit)
-    add_model_options(parser)
 
 
 def transcribe(arguments: Namespace) -> None:

@@ -1,11 +1,14 @@
 """Where an encoder's files are, and whether they are the ones that a model was trained with."""
 
 import hashlib
+import logging
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.errors import FileError, TbsrError
+
+log = logging.getLogger(__name__)
 
 #: Nothing else is fetched or read: no code, and no pickled weights.
 PATTERNS = (
@@ -86,7 +89,9 @@ def _fetch(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
-    disable_progress_bars("huggingface_hub.snapshot_download")  # it appears even for a cached one
+    if not revision:
+        log.info("fetching %s, unless it is in Hugging Face's cache", name)
+    disable_progress_bars()  # they appear even for files that are in the cache
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=list(PATTERNS)))
     except (OSError, ValueError) as error:

@@ -29,7 +29,7 @@ from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import Lexicon, save_lexicon
 from tbsr.lang.swapping import with_new_words
 from tbsr.metric.sparse import SparseMetric
-from tbsr.model import MANIFEST, read_manifest, write_manifest
+from tbsr.model import MANIFEST, part_finder, read_manifest, write_manifest
 from tbsr.parallel import Workers
 from tbsr.parts import Parts
 from tbsr.templates.database import cut_templates
@@ -57,7 +57,10 @@ def enrol(
     """Write a new model at `out`, which appears whole or not at all. The old one is only read."""
     settings, weights = read_manifest(model)
     _check_free(model, out)
-    parts, said = Parts(model.joinpath, settings), [w for u in utterances for w in u.words or ()]
+    parts, said = (
+        Parts(part_finder(model), settings),
+        [w for u in utterances for w in u.words or ()],
+    )
     extended, wanted = extended_lexicon(parts, lexicon, said)
     speech = _align(parts, utterances, extended, encoder, workers)
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from textwrap import shorten
 
 from tbsr.lang.lexicon import UNKNOWN, Lexicon, cmu_lexicon
-from tbsr.lang.swapping import in_model_phones, lexicon_for
+from tbsr.lang.swapping import in_model_phones, lexicon_for, new_words
 from tbsr.parts import Parts
 
 log = logging.getLogger(__name__)
@@ -26,14 +26,11 @@ def extended_lexicon(
     if path:
         own = lexicon_for(path, parts.inventory, parts.habits)
         entries |= {parts.lexicon.find(word) or word: ways for word, ways in own.entries.items()}
-        given = [word for word in own.entries if not parts.lexicon.find(word)]
+        given = new_words(parts.lexicon, own)
     lexicon = Lexicon(parts.lexicon.phones, entries)
     lacking = [word for word in said if not lexicon.find(word)]
-    if (
-        lacking
-        and set(parts.inventory.plain) >= ENGLISH
-        and (found := cmu_lexicon(lacking)).entries
-    ):
+    english = lacking and set(parts.inventory.plain) >= ENGLISH
+    if english and (found := cmu_lexicon(lacking)).entries:
         log.info("taking from CMUdict: %s", shorten(" ".join(found.entries), 200))
         own = in_model_phones(found, "CMUdict", parts.inventory, parts.habits)
         lexicon = Lexicon(lexicon.phones, entries | own.entries)

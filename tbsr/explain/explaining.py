@@ -51,9 +51,8 @@ def explain(
     for first, frames in zip(offsets_of([*map(len, pieces)]).tolist(), pieces, strict=False):
         piece = Piece(explainer, first, frames, *decoder.match(frames))
         lattice, phones = decoder.search(piece.evidence, explainer.weights)
-        found.append(
-            _Found(piece, lattice, piece.reading(lattice, phones, piece.selection.floors, True))
-        )
+        reading = piece.reading(lattice, phones, piece.selection.floors, best=True)
+        found.append(_Found(piece, lattice, reading))
     best, said = in_a_row([own.reading for own in found]), tuple(reference or ())
     numbers = decoder.language.numbers(said)
     cause, rival = None, None
@@ -71,7 +70,7 @@ def explain(
         cause=cause,
         unknown_words=tuple(word for word, n in zip(said, numbers, strict=True) if n is None),
         arcs=[arc for own in found for arc in _near_arcs(own.piece)],
-        graph=to_networkx([own.piece.graph for own in found], explainer.phones),
+        graph=to_networkx([own.piece.graph for own in found], explainer.inventory.names),
     )
 
 
@@ -103,25 +102,19 @@ def _dealt(said: Sequence[str], found: Sequence[_Found]) -> list[list[str]]:
 
 def _forced(piece: Piece, said: Sequence[str]) -> Reading | None:
     """The reading of these words. If the phone graph lacks them, they get a graph of their own."""
-    decoder, weights, floors = (
-        piece.explainer.decoder,
-        piece.explainer.weights,
-        piece.selection.floors,
-    )
+    decoder, weights = piece.explainer.decoder, piece.explainer.weights
+    floors = piece.selection.floors
     words = [word for word in decoder.language.numbers(said) if word is not None]
     if len(words) < len(said):
         return None
     language = forced_language(decoder.language, words)
     if not (result := forced_search(decoder, language, piece.evidence, weights)):
-        settings = replace(
-            decoder.settings, select=replace(decoder.settings.select, guide="lattice")
-        )
-        selection, graph = replace(decoder, language=language, settings=settings).match(
-            piece.frames
-        )
+        select = replace(decoder.settings.select, guide="lattice")
+        led = replace(decoder, language=language, settings=replace(decoder.settings, select=select))
+        selection, graph = led.match(piece.frames)
         piece = replace(piece, selection=selection, graph=graph)
         result = forced_search(decoder, language, piece.evidence, weights)
-    return piece.reading(*result, floors, False) if result else None
+    return piece.reading(*result, floors, best=False) if result else None
 
 
 def _runner_up(found: Sequence[_Found]) -> Reading | None:
@@ -149,7 +142,7 @@ def _near_arcs(piece: Piece) -> list[Arc]:
     nodes = np.arange(len(piece.frames) + 1)
     before, after = least_costs(Lattice(nodes, starts, ends, phones, *[costs] * 4), costs)
     excesses = (before[starts] + costs + after[ends] - before[-1]).clip(0)
-    names, shown = np.unique(piece.explainer.phones, return_inverse=True)
+    names, shown = np.unique(piece.explainer.inventory.plain, return_inverse=True)
     taken, arcs = np.zeros((len(names), len(piece.frames)), bool), []
     for arc in np.argsort(excesses, kind="stable")[: 200 * len(piece.frames)]:
         own, name = taken[:, starts[arc] : ends[arc]], shown[phones[arc]]

@@ -19,6 +19,7 @@ from tbsr.decode.trail import Phones
 from tbsr.explain.explanation import Match, Phone, Reading, Shares, Word
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.lang.lexicon import SILENCE
+from tbsr.lang.positions import Inventory
 from tbsr.lang.prefix_tree import PAUSE
 from tbsr.templates.index import Queries
 
@@ -33,7 +34,7 @@ class Explainer:
     decoder: Decoder
     weights: Weights
     training: Sequence[Utterance]
-    phones: Sequence[str]
+    inventory: Inventory
     rate: int
 
 
@@ -100,7 +101,10 @@ class Piece:
             graph.costs[won] + self.evidence.context_penalty * misfits, kind="stable"
         )
         matches = [self._match(int(winners[k]), start, end, not misfits[k]) for k in order]
-        name, times = self.explainer.phones[phone], (self.seconds(start), self.seconds(end))
+        name, times = (
+            self.explainer.inventory.plain[phone],
+            (self.seconds(start), self.seconds(end)),
+        )
         if matches:
             return Phone(name, *times, shares, matches)
         return Phone(name, *times, shares, self._stand_ins(phone, outer, start, end), bridged=True)
@@ -119,7 +123,7 @@ class Piece:
         return [matches[k] for k in order[: decoder.settings.graph.winners]]
 
     def _match(self, template: int, start: int, end: int, fits: bool) -> Match:
-        decoder, names = self.explainer.decoder, self.explainer.phones
+        decoder, names = self.explainer.decoder, self.explainer.inventory.plain
         templates, stretch = decoder.templates, (start, end - start)
         database = templates, decoder.index, template
         cost, path = warping_path(self._queries, *database, *stretch, decoder.warping)

@@ -12,6 +12,7 @@ from tbsr.lang.language import Language, build_language
 from tbsr.lang.lexicon import UNKNOWN, Lexicon, read_lexicon
 from tbsr.lang.ngram import Ngrams, with_more_words
 from tbsr.lang.positions import Inventory
+from tbsr.text import fold
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +45,21 @@ def in_model_phones(
     return Lexicon(inventory.names, entries)
 
 
+def new_words(old: Lexicon, given: Lexicon) -> list[str]:
+    """The words that a user means to add: all of a short list, or what a copy has gained.
+
+    A whole dictionary has many words that the language model left out on purpose.
+    """
+    whole = 2 * len(given.entries) >= len(old.entries)
+    return [word for word in given.entries if not (whole and old.find(word))]
+
+
 def with_new_words(
     words: list[str], ngrams: Ngrams, new: Iterable[str]
 ) -> tuple[list[str], Ngrams]:
     """The language model with these words too."""
-    known = set(words)
-    if added := [word for word in new if word not in known]:
+    known = set(map(fold, words))
+    if added := [word for word in new if fold(word) not in known]:
         log.info("adding %d new words: %s", len(added), shorten(" ".join(added), 200))
     return [*words, *added], with_more_words(ngrams, len(added))
 

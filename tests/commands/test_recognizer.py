@@ -1,5 +1,7 @@
 """The Python interface, on the small experiment's model."""
 
+import os
+import shutil
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -91,6 +93,15 @@ def test_an_alignment_follows_the_audio(recognizer, speech, corpus):
         assert inside in [[lexicon.phones[phone] for phone in way.phones] for way in ways]
     with pytest.raises(TbsrError, match="does not fit"):
         recognizer.align(samples, RATE, text=words * 30)
+
+
+def test_a_replaced_model_is_never_mixed_with_the_loaded_one(trained, speech, tmp_path):
+    (samples, words), model = speech[0], shutil.copytree(trained / "model", tmp_path / "model")
+    loaded = Recognizer.load(model)
+    os.utime(model / "model.json", (1, 1))
+    assert loaded.transcribe(samples, RATE).text.split() == words
+    with pytest.raises(TbsrError, match="replaced; load it again"):
+        loaded.align(samples, RATE, text=words)
 
 
 def test_phones_are_recognised_without_words(trained, recognizer, speech):
