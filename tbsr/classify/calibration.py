@@ -16,6 +16,8 @@ from tbsr.metric.optimiser import Adam, annealing
 TEMPERATURES = (0.3, 0.15, 0.6, 0.08, 0.04, 0.02, 0.01)
 #: The sigmoid's slope, over the median margin.
 SHARPNESS = 6.0
+#: A class that is further than so many spreads counts as that far, lest it set the slope alone.
+FAR = 3.0
 SCALE_STEPS, SCALE_STEP_SIZE, SCALE_PULL = 30, 0.03, 3.0
 
 
@@ -60,6 +62,7 @@ def probability_slope(scores: Floats, labels: Ints, spread: float) -> float:
     """
     possible = scores < HUGE / 2
     gaps = np.where(possible, scores - scores.min(axis=1, keepdims=True), 0) / spread
+    gaps = gaps.clip(max=FAR)
     targets = (labels[:, None] == np.arange(scores.shape[1])) + 1 / len(labels) / scores.shape[1]
 
     def cost(log_slope: float) -> float:

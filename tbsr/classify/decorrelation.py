@@ -12,6 +12,7 @@ Decorrelation = Literal["mce", "lda", "pca"] | None
 
 #: The least shrinkage, so that every covariance has an inverse.
 RIDGE = 1e-9
+OUTLYING = 1e4
 
 
 def decorrelate(rows: Rows, kind: Decorrelation, count: int | None, shrinkage: float) -> Floats:
@@ -58,5 +59,9 @@ def shrunk(covariances: Floats, variance: float, shrinkage: float) -> Floats:
 
 
 def spread(rows: Rows, matrices: Floats) -> float:
-    """The root mean square distance from the rows to their mean, averaged over the matrices."""
-    return float(np.sqrt(np.vdot(matrices.mean(axis=0), covariance(rows.values)))) or 1.0
+    """The root mean square distance from the rows to their mean, under the usual matrix.
+
+    That is the mean one, less any whose class is so narrow that it dwarfs the others.
+    """
+    squares = np.tensordot(matrices, covariance(rows.values))
+    return float(np.sqrt(squares[squares <= OUTLYING * squares.min()].mean())) or 1.0

@@ -249,7 +249,7 @@ class MCEClassifier(ClassifierMixin, BaseEstimator):
         return found.distances + TIE * self._unit * self._positions[found.rows]
 
     def _at_most(self, count: int) -> int:
-        return min(count, max(run.stop - run.start for run in self._search.runs))
+        return min(int(count), max(run.stop - run.start for run in self._search.runs))
 
     def _scores(self, X: ArrayLike) -> Floats:
         queries = self.project(X)

@@ -5,6 +5,7 @@ import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from numbers import Real
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryFile
@@ -58,9 +59,12 @@ def read_blocks(utterance: Utterance, rate: int) -> Iterator[Samples]:
 
 def array_reader(audio: ArrayLike, rate: int | None) -> Reader:
     """What takes the place of `read_blocks` for samples that are in memory."""
-    array = np.asarray(audio)
-    if rate is None or not MIN_RATE <= rate <= MAX_RATE:
-        raise TbsrError(f"give the samples' rate, from {MIN_RATE} to {MAX_RATE} Hz, and not {rate}")
+    try:
+        array = np.asarray(audio)
+    except ValueError:
+        raise TbsrError("the audio's channels are of different lengths") from None
+    if not isinstance(rate, Real) or not MIN_RATE <= rate <= MAX_RATE:
+        raise TbsrError(f"give the samples' rate, from {MIN_RATE} to {MAX_RATE} Hz, not {rate!r}")
     if array.dtype.kind not in "fiu" or array.ndim not in (1, 2):
         raise TbsrError("audio is a path, or an array of real samples with one or two dimensions")
     channels = (

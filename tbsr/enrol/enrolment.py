@@ -56,6 +56,7 @@ def enrol(
 ) -> None:
     """Write a new model at `out`, which appears whole or not at all. The old one is only read."""
     settings, weights = read_manifest(model)
+    out = out.resolve()
     _check_free(model, out)
     parts, said = (
         Parts(part_finder(model), settings),
@@ -78,7 +79,7 @@ def enrol(
 
 
 def _check_free(model: Path, out: Path) -> None:
-    if out.resolve().is_relative_to(model.resolve()):
+    if out.is_relative_to(model.resolve()):
         raise FileError(out, None, "the old model is never changed; give --out a place outside it")
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         raise FileError(out, None, "something is there already; move it, or change --out")
@@ -97,10 +98,11 @@ def _align(
     )
     kept, problems = [], []
     for utterance, problem, result in zip(utterances, heard.problems, results, strict=True):
-        if result:
+        if result and utterance.words:
             kept.append((utterance, *result))
         else:
-            problems.append(problem or f"{utterance.id}: {MISFIT}")
+            reason = MISFIT if utterance.words else "its transcript is empty"
+            problems.append(problem or f"{utterance.id}: {reason}")
     if not any(own.classes(hmm.tying).max() >= FIRST_SPOKEN for *_, own in kept):
         reason = problems[0] if problems else "none has a pronunciation; give some with --lexicon"
         raise TbsrError(f"no word could be enrolled: {reason}")

@@ -19,6 +19,8 @@ PRE_EMPHASIS = np.float32(0.97)
 LEVEL_PERCENTILE = 98
 SPEECH_DB = 25
 FLOOR_DB = 70
+#: Speech is rare if some frames, but under this share, are so far above the quietest tenth.
+FEWEST_ACTIVE, RARE, ACTIVE_DB = 20, 0.1, 10
 #: A recording whose power varies by less than this holds no speech.
 STEADY_DB = 4
 
@@ -71,10 +73,17 @@ def analyse_blocks(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Ce
         totals.append(power.sum(axis=1))
     total = np.concatenate(totals)
     if len(total) and total.max() > max(total.min() * 10 ** (STEADY_DB / 10), 1e-9):
-        level = float(np.percentile(total[total > 0], LEVEL_PERCENTILE))
+        level = _level(total[total > 0])
         for power, own in zip(powers, totals[1:], strict=True):
             values = np.log(power + level * 10 ** (-FLOOR_DB / 10)) @ front_end.dct
             yield Cepstra(values, own > level * 10 ** (-SPEECH_DB / 10))
+
+
+def _level(powers: Floats) -> float:
+    """Where speech is rare, the percentile of all the frames would be the level of the room."""
+    active = powers[powers > np.percentile(powers, 10) * 10 ** (ACTIVE_DB / 10)]
+    rare = FEWEST_ACTIVE <= len(active) < RARE * len(powers)
+    return float(np.percentile(active if rare else powers, LEVEL_PERCENTILE))
 
 
 def _mel_powers(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Floats]:

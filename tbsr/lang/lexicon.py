@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, takewhile
@@ -61,9 +61,12 @@ class _Entry(NamedTuple):
     symbols: list[str]
 
 
-def read_lexicon(path: Path) -> Lexicon:
-    """Read lines of ``WORD [PROBABILITY...] PHONE...``. Their order does not matter."""
-    return _lexicon(path, list(_read_entries(path)))
+def read_lexicon(path: Path, known: Collection[str] = ()) -> Lexicon:
+    """Read lines of ``WORD [PROBABILITY...] PHONE...``. Their order does not matter.
+
+    A symbol among the `known` phones is taken as it is.
+    """
+    return _lexicon(path, list(_read_entries(path)), known)
 
 
 def cmu_lexicon(words: Iterable[str]) -> Lexicon:
@@ -78,8 +81,9 @@ def cmu_lexicon(words: Iterable[str]) -> Lexicon:
     return _lexicon(Path("CMUdict"), entries)
 
 
-def _lexicon(path: Path, entries: list[_Entry]) -> Lexicon:
+def _lexicon(path: Path, entries: list[_Entry], known: Collection[str] = ()) -> Lexicon:
     names = _phone_names({symbol for entry in entries for symbol in entry.symbols})
+    names |= {symbol: symbol for symbol in names if symbol in known}
     phones = (*RESERVED_PHONES, *sorted(set(names.values()) - set(RESERVED_PHONES)))
     if len(phones) - len(RESERVED_PHONES) > MAX_PHONES:
         raise _too_many_phones(path, entries, len(phones) - len(RESERVED_PHONES))

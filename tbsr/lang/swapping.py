@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def lexicon_for(path: Path, inventory: Inventory, habits: Habits) -> Lexicon:
     """A user's lexicon for a trained model."""
-    lexicon = in_model_phones(read_lexicon(path), path, inventory, habits)
+    lexicon = in_model_phones(read_lexicon(path, inventory.plain), path, inventory, habits)
     if not lexicon.entries:
         known = " ".join(sorted({inventory.plain[phone] for phone in heard_phones(habits)}))
         raise FileError(

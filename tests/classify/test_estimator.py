@@ -131,6 +131,13 @@ def test_probabilities_are_calibrated():
         assert right[chosen].mean() == pytest.approx(chances.max(axis=1)[chosen].mean(), abs=0.06)
 
 
+def test_a_class_that_is_flat_in_one_feature_leaves_probabilities_sharp():
+    X, y = WINE[0].copy(), WINE[1]
+    X[y == 0, 3] = 17
+    model = MCEClassifier(distance="class-mahalanobis", shrinkage=0).fit(X, y)
+    assert model.predict_proba(X).max(axis=1).mean() > 0.9
+
+
 def test_editing_drops_mislabelled_rows():
     X, y = make_blobs(300, centers=[[0, 0], [9, 9]], random_state=0)
     y[:6] = 1 - y[:6]

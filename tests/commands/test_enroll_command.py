@@ -72,6 +72,7 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(trained, said, work
         (said, model, "never changed"),
         (said, model / "inside", "never changed"),
         ([misfit], tmp_path / "new", "no word could be enrolled: .* does not fit"),
+        ([replace(said[0], words=())], tmp_path / "new", "its transcript is empty"),
         ([replace(said[0], words=("zyzzy",))], tmp_path / "new", "none has a pronunciation"),
     ]:
         with pytest.raises(TbsrError, match=message):

@@ -56,6 +56,8 @@ def test_a_path_and_any_array_give_the_same_words(recognizer, speech, tmp_path):
         (np.zeros(99), None, "give the samples' rate"),
         (np.zeros((9, 9, 9)), RATE, "one or two dimensions"),
         (np.full(999, np.nan), RATE, "not finite"),
+        (np.zeros(99), "16000", "give the samples' rate"),
+        ([[0, 1], [0]], RATE, "different lengths"),
         ("missing.wav", None, "missing.wav: No such file"),
         ("a.wav", RATE, "leave out the rate"),
     ],

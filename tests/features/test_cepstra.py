@@ -68,6 +68,13 @@ def test_digital_silence_around_speech_leaves_it_unchanged(front_end):
     np.testing.assert_allclose(padded[1000 : 1000 + len(plain)], plain, atol=0.2)
 
 
+def test_minutes_of_room_noise_around_speech_are_not_taken_for_it(front_end):
+    room = np.random.default_rng(1).normal(0, 3e-3, 200 * RATE).astype(np.float32)
+    room[: len(bursts())] += bursts()
+    short, long = (analyse(front_end, own).loud for own in (room[: 4 * RATE], room))
+    assert long.sum() == pytest.approx(short.sum(), abs=10)
+
+
 @pytest.mark.parametrize("rate", [8000, 11025, 22050])
 def test_a_hundred_frames_a_second_at_any_rate(rate):
     samples = bursts(30 * rate / RATE)

@@ -126,3 +126,9 @@ def test_any_text_is_read_or_refused(read, text):
     for ways in lexicon.entries.values():
         assert min(way.cost for way in ways) == 0
         assert all(way.phones and math.isfinite(way.cost) for way in ways)
+
+
+def test_a_few_words_for_a_tonal_model_keep_their_tones(tmp_path):
+    (tmp_path / "new").write_text("hao2 h ao2\n")
+    assert "ao" in read_lexicon(tmp_path / "new").phones
+    assert "ao2" in read_lexicon(tmp_path / "new", ["ao2", "ao3"]).phones
