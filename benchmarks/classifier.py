@@ -14,9 +14,9 @@ from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from targets import Row, measure, report
-from tbsr.classify.table import read_table
 
 from tbsr import MCEClassifier
+from tbsr.classify.table import read_table
 
 LARGE = """
 from sklearn.datasets import make_classification
