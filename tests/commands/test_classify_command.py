@@ -50,7 +50,7 @@ def test_a_fixed_split_and_its_learning_curve(tbsr, table, tmp_path):
         (["--label=knid"], "did you mean kind?"),
         (["--label=kind", "--set=n_neighbours=1"], "did you mean n_neighbors?"),
         (["--label=kind", "--set=n_neighbors=0"], "n_neighbors must be"),
-        (["--folds=1"], "a whole number from 2"),
+        (["--folds=1"], "a whole number of 2 or more"),
         (["--plot=curve.txt"], "ends in .png"),
     ],
 )

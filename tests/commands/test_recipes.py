@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,17 @@ def wer(exp, name):
     return json.loads((exp / "results.json").read_text())["sets"][name]["wer"]
 
 
+@pytest.fixture
+def little(corpus, tmp_path_factory):
+    """Options that run the WSJ recipe on a part of each set, with little training."""
+    discs = shutil.copytree(corpus / "discs", tmp_path_factory.mktemp("little") / "discs")
+    index = next(discs.rglob("si_et_05.ndx"))
+    index.write_text("".join(index.read_text().splitlines(keepends=True)[-3:]))
+    small = [f"--{name}={corpus / 'small' / name}" for name in ("train", "dev")]
+    quick = ["--set=align.flat_iterations=8", "--set=metric.epochs=1", "--set=metric.checkpoints=1"]
+    return "--corpus", discs, *small, *quick
+
+
 @pytest.mark.slow
 def test_the_main_job_runs_the_demo_and_says_that_it_is_synthetic(recipe, tmp_path):
     done = recipe("wsj/run.sh", "--exp", "my demo", cwd=tmp_path)
@@ -23,14 +35,10 @@ def test_the_main_job_runs_the_demo_and_says_that_it_is_synthetic(recipe, tmp_pa
 
 
 @pytest.mark.slow
-def test_table_3_in_the_papers_form_on_wsj_discs(recipe, corpus, tmp_path):
-    options = [
-        "--config",
-        ROOT / "conf/paper.toml",
-        "--set=metric.epochs=1",
-        "--set=metric.checkpoints=1",
-    ]
-    done = recipe("table3.sh", "wsj", "--corpus", corpus / "discs", "--exp", tmp_path, *options)
+def test_table_3_in_the_papers_form_on_wsj_discs(recipe, little, tmp_path):
+    done = recipe(
+        "table3.sh", "wsj", *little, "--exp", tmp_path, "--config", ROOT / "conf/paper.toml"
+    )
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("stage 2 (align): run") == 1
     assert done.stderr.count("stage 8 (search): run") == 4
@@ -41,11 +49,8 @@ def test_table_3_in_the_papers_form_on_wsj_discs(recipe, corpus, tmp_path):
 
 
 @pytest.mark.slow
-def test_table_4_trains_each_model_once(recipe, corpus, tmp_path):
-    small = [f"--{name}={corpus / 'small' / name}" for name in ("train", "dev")]
-    quick = ["--set=align.flat_iterations=8", "--set=metric.epochs=1", "--set=metric.checkpoints=1"]
-    options = "--corpus", corpus / "discs", "--exp", tmp_path, *small, *quick
-    done = recipe("table4.sh", "wsj", *options)
+def test_table_4_trains_each_model_once(recipe, little, tmp_path):
+    done = recipe("table4.sh", "wsj", *little, "--exp", tmp_path)
     assert done.returncode == 0, done.stderr
     runs = [
         done.stderr.count(f"({stage}): run") for stage in ("align", "project", "metric", "search")
