@@ -58,10 +58,8 @@ def enrol(
     settings, weights = read_manifest(model)
     out = out.resolve()
     _check_free(model, out)
-    parts, said = (
-        Parts(part_finder(model), settings),
-        [w for u in utterances for w in u.words or ()],
-    )
+    parts = Parts(part_finder(model), settings)
+    said = [word for utterance in utterances for word in utterance.words or ()]
     extended, wanted = extended_lexicon(parts, lexicon, said)
     speech = _align(parts, utterances, extended, encoder, workers)
     out.parent.mkdir(parents=True, exist_ok=True)
