@@ -1,5 +1,7 @@
 """What all plots share. They are drawn off screen, with no global state."""
 
+from io import BytesIO
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -17,3 +19,10 @@ def panels(columns: int = 1, rows: int = 1) -> tuple[Figure, list[Axes]]:
         own.spines[["top", "right"]].set_visible(False)
         own.grid(alpha=0.25)
     return figure, axes
+
+
+def picture(figure: Figure, kind: str = "png", metadata: dict[str, None] | None = None) -> bytes:
+    """The figure as the content of a file."""
+    content = BytesIO()
+    figure.savefig(content, format=kind, metadata=metadata)
+    return content.getvalue()

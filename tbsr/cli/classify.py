@@ -1,7 +1,6 @@
 """`tbsr classify`."""
 
 import ast
-import io
 import logging
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
@@ -116,11 +115,9 @@ def _plot(estimator: Any, table: "Table", path: Path) -> None:
     from tbsr.classify.evaluation import fit_rows, training_rows
     from tbsr.corpus.output import write_file
     from tbsr.metric.curves import draw
-    from tbsr.plots import panels
+    from tbsr.plots import panels, picture
 
     figure, axes = panels(2)
     draw(fit_rows(estimator, table, training_rows(table))[-1].learning_curve_, axes)
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower())
-    write_file(path, picture.getvalue())
+    write_file(path, picture(figure, path.suffix[1:].lower()))
     log.info("drew the learning curve in %s", path)

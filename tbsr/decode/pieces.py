@@ -73,6 +73,10 @@ def cut_at_pauses(blocks: Iterable[Floats]) -> Iterator[Floats]:
         yield held
 
 
+def piece_lengths(cepstra: Floats) -> list[int]:
+    return [*map(len, cut_at_pauses([cepstra]))]
+
+
 def _pause(energy: Floats, levels: Floats) -> int | None:
     """The middle of the first pause that has a piece before it and after it."""
     if len(energy) < 2 * SHORTEST_PIECE + PAUSE_FRAMES:

@@ -25,8 +25,8 @@ class Frames(NamedTuple):
     def width(self) -> int:
         return self.values.shape[1]
 
-    def of(self, utterance: int) -> Floats:
-        return self.values[self.rows(utterance)]
+    def of(self, utterance: int, part: slice = slice(None)) -> Floats:
+        return self.values[self.rows(utterance)][part]
 
     def each(self) -> Iterator[Floats]:
         return map(self.of, range(len(self.offsets) - 1))
@@ -56,9 +56,9 @@ class StoredFrames(NamedTuple):
     def width(self) -> int:
         return np.load(self.path, "r").shape[1]
 
-    def of(self, utterance: int) -> Floats:
+    def of(self, utterance: int, part: slice = slice(None)) -> Floats:
         rows = slice(*self.offsets[utterance : utterance + 2])
-        return np.array(np.load(self.path, "r")[rows], np.float32)
+        return np.array(np.load(self.path, "r")[rows][part], np.float32)
 
     def write(self, utterance: int, frames: Floats) -> None:
         """Not through a map, on which a full disk would kill the process."""

@@ -11,7 +11,7 @@ import numpy as np
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import read_blocks
 from tbsr.corpus.datadir import Utterance
-from tbsr.decode.pieces import cut_at_pauses
+from tbsr.decode.pieces import piece_lengths
 from tbsr.encoder.encoder import Encoder, fit_narrowing, load_network
 from tbsr.encoder.source import find_encoder
 from tbsr.features.frames import FRAMES_PER_SECOND, Frames, StoredFrames
@@ -54,7 +54,7 @@ def _encode(
     job: Job, encoder: Encoder, utterances: Sequence[Utterance], cepstra: Frames, chosen: list[int]
 ) -> Iterator[tuple[int, Floats]]:
     """Utterances are encoded in the pieces that they are decoded in."""
-    lengths = [[*map(len, cut_at_pauses([cepstra.of(number)]))] for number in chosen]
+    lengths = [piece_lengths(cepstra.of(number)) for number in chosen]
     pieces = encoder.encode([utterances[n] for n in chosen], lengths, read_blocks, job.workers)
     for number, own in zip(chosen, lengths, strict=True):
         if own:

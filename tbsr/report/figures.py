@@ -1,7 +1,6 @@
 """The report's plots: tuning, the learning of the metric, and its sparsity."""
 
 from collections.abc import Mapping, Sequence
-from io import BytesIO
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from tbsr.arrays import Bools, Floats
 from tbsr.decode.lattice import Weights
 from tbsr.metric.curves import draw
-from tbsr.plots import COLOURS, panels
+from tbsr.plots import COLOURS, panels, picture
 from tbsr.report.pages import data_url
 from tbsr.settings import MetricSettings
 
@@ -102,6 +101,4 @@ def sparsity_plot(mask: Bools) -> Plot:
 
 def _image(figure: Figure) -> str:
     """As vectors, which stay sharp on any screen."""
-    content = BytesIO()
-    figure.savefig(content, format="svg", metadata={"Date": None})
-    return data_url(content.getvalue(), "image/svg+xml")
+    return data_url(picture(figure, "svg", {"Date": None}), "image/svg+xml")

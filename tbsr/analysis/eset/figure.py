@@ -1,14 +1,12 @@
 """The paper's Figure 3: a column for each run, and a row for each kind of curve."""
 
-import io
-
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from tbsr.analysis.eset.curves import Curves, Point
 from tbsr.analysis.eset.report import run_name
 from tbsr.analysis.eset.tokens import Data
-from tbsr.plots import COLOURS, panels
+from tbsr.plots import COLOURS, panels, picture
 
 #: The rate axis ends this far below the lowest true rate, even if the smoothed rate starts lower.
 MARGIN = 5
@@ -34,9 +32,7 @@ def draw(data: Data, curves: Curves) -> bytes:
     for own in axes:
         own.set_xlabel("pass")
         own.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
-    png = io.BytesIO()
-    figure.savefig(png, format="png")
-    return png.getvalue()
+    return picture(figure)
 
 
 def _draw_rates(axes: Axes, data: Data, curve: list[Point], bottom: float) -> None:

@@ -1,6 +1,5 @@
 """What a study prints, and the files that it writes."""
 
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from tbsr.analysis.gaussian.figures import errors_figure, means_figure, variance
 from tbsr.analysis.gaussian.regulariser import settled_gap
 from tbsr.analysis.gaussian.setting import Setting
 from tbsr.corpus.output import write_files
+from tbsr.plots import picture
 
 #: The iteration estimate that the paper gives for its example.
 PUBLISHED_ESTIMATE = 2915
@@ -70,9 +70,7 @@ def write_study(study: Study, folder: Path) -> list[str]:
     """Write the curves and the figures, sparing the user's own files, and return their names."""
     files = {"curves.csv": curves_csv(study).encode()}
     for name, draw in FIGURES.items():
-        image = BytesIO()
-        draw(study).savefig(image, format="png")
-        files[name] = image.getvalue()
+        files[name] = picture(draw(study))
     write_files(folder, files, "gaussian")
     return list(files)
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from tbsr import arrays
 from tbsr.arrays import Floats, offsets_of
-from tbsr.decode.pieces import Pieces, cut_at_pauses
+from tbsr.decode.pieces import Pieces, piece_lengths
 from tbsr.errors import TbsrError
 from tbsr.features.cepstra import FrontEnd, design_front_end
 from tbsr.features.extract import common_rate, extract
@@ -68,13 +68,13 @@ def load_pieces(job: Job, name: str, every: int = 1) -> Pieces:
     """The frames to project, of every so many utterances of one of `Task.evaluated`."""
     name, numbers = _stored_as(job, name)
     cepstra, stream = load_cepstra(job, name), load_stream(job, name)
-    bounds = [offsets_of([*map(len, cut_at_pauses([cepstra.of(u)]))]) for u in numbers[::every]]
+    bounds = [offsets_of(piece_lengths(cepstra.of(u))) for u in numbers[::every]]
     places = [
         (utterance, slice(*rows))
         for utterance, own in zip(numbers[::every], bounds, strict=True)
         for rows in pairwise(own)
     ]
-    frames = Computed(lambda piece: stream.of(places[piece][0])[places[piece][1]], len(places))
+    frames = Computed(lambda piece: stream.of(*places[piece]), len(places))
     return Pieces(frames, [len(own) - 1 for own in bounds])
 
 
