@@ -22,8 +22,9 @@ from little_data import record
 from transformers import AutoModelForCTC, AutoProcessor
 
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import Utterance, read_data_dir
 from tbsr.corpus.holdout import hold_out
+from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.utterance import Utterance
 from tbsr.lang.arpa import read_vocabulary, rewrite_arpa
 from tbsr.lang.lexicon import read_lexicon
 from tbsr.scoring.wer import Counts, count_errors

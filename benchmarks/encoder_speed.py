@@ -12,7 +12,7 @@ from pathlib import Path
 from targets import report
 
 from tbsr import Recognizer
-from tbsr.corpus.datadir import read_data_dir
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.parallel import local_workers
 
 

@@ -15,7 +15,9 @@ import soundfile
 from targets import measure, report
 
 from tbsr import Recognizer
-from tbsr.corpus.datadir import Utterance, read_data_dir, write_data_dir
+from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.utterance import Utterance
 from tbsr.parallel import local_workers
 from tbsr.scoring.wer import Counts, count_errors
 

@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tbsr.corpus import librispeech
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.corpus.wsj_discs import TRIGRAM
 from tbsr.corpus.wsj_tree import write_tree
 from tbsr.errors import FileError, TbsrError

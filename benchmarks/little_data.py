@@ -18,7 +18,8 @@ from pathlib import Path
 
 import soundfile
 
-from tbsr.corpus.datadir import read_data_dir, write_data_dir
+from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.parallel import usable_cores
 
 CONFIG = Path(__file__).resolve().parent.parent / "conf/encoder.toml"

@@ -16,7 +16,8 @@ import soundfile
 from targets import measure, report
 
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_data_dir, read_transcripts
+from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.scoring.wer import score
 
 RATE = 16_000

@@ -17,7 +17,7 @@ from typing import NamedTuple, TextIO
 
 import soundfile
 
-from tbsr.corpus.datadir import read_data_dir
+from tbsr.corpus.inputs import read_data_dir
 
 ROOT = Path(__file__).resolve().parent.parent
 

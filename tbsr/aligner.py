@@ -12,7 +12,7 @@ from tbsr.align.transcript import pronounce, transcript_graph
 from tbsr.align.tree import POSITIONS, Tying
 from tbsr.align.viterbi import Alignment, force_align
 from tbsr.arrays import Floats, Ints
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.adaptation import Normaliser
 from tbsr.decode.alternatives import Span
 from tbsr.decode.listener import Listener

@@ -10,7 +10,9 @@ from typing import Any
 
 
 def write_json(path: Path, value: Any) -> None:
-    path.write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    path.write_text(
+        json.dumps(value, indent=1, ensure_ascii=False) + "\n", "utf-8", "backslashreplace"
+    )
 
 
 def read_json(path: Path) -> Any:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import Reader
-from tbsr.corpus.datadir import Utterance
 from tbsr.corpus.decoders import Samples
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.pieces import Pieces, cut_at_pauses
 from tbsr.encoder.encoder import Encoder
 from tbsr.errors import AudioError

@@ -10,7 +10,7 @@ from tbsr import arrays
 from tbsr.adapt.fmllr import Prior
 from tbsr.align.gmm import Mixtures
 from tbsr.align.tree import Tying
-from tbsr.corpus.datadir import Utterance, load_utterances
+from tbsr.corpus.utterance import Utterance, load_utterances
 from tbsr.decode.adaptation import Adapter, Normaliser
 from tbsr.decode.decoder import Decoder
 from tbsr.decode.lattice import Weights

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from tbsr.aligner import MISFIT, align_pieces, timed
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import Reader, array_reader, read_blocks
-from tbsr.corpus.datadir import Utterance, whole_file
+from tbsr.corpus.utterance import Utterance, whole_file
 from tbsr.decode import phoneloop
 from tbsr.decode.adaptation import Normaliser
 from tbsr.decode.alternatives import Span

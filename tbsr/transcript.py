@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.alternatives import Sentence, Span, sentences, timed_words
 from tbsr.decode.lattice import Lattice, Weights, best_words
 

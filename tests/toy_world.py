@@ -13,7 +13,7 @@ from tbsr.align.tree import BEGINS, ENDS, POSITIONS, grow_trees
 from tbsr.align.viterbi import Alignment
 from tbsr.arrays import offsets_of
 from tbsr.config import load_settings
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.decoder import Decoder
 from tbsr.decode.listener import Listener
 from tbsr.features.frames import Frames

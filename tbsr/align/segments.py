@@ -8,7 +8,7 @@ import numpy as np
 from tbsr.align.tree import ENDS, POSITIONS, Tying
 from tbsr.align.viterbi import Alignment
 from tbsr.arrays import Ints
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.lang.habits import Habits
 from tbsr.lang.lexicon import SILENCE, Lexicon
 

@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tbsr.cli.options import add_output_options, add_work_options
+from tbsr.cli.options import add_output_options, add_work_options, read_transcribed
 from tbsr.formats.registry import SUFFIXES, Form
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="an experiment's model folder")
-    parser.add_argument("data", type=Path, metavar="DATA", help="a Kaldi data folder with text")
+    parser.add_argument("data", type=Path, metavar="DATA", help="a data folder with transcripts")
     formats = [name for name in SUFFIXES if not Form(name).needs_lattice]
     add_output_options(parser, formats, "ctm", "what text, ctm, srt and vtt hold; others hold both")
     add_work_options(parser)
@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def align(arguments: Namespace) -> None:
-    from tbsr.corpus.datadir import Utterance, read_data_dir
+    from tbsr.corpus.utterance import Utterance
     from tbsr.formats.export import export
     from tbsr.parallel import local_workers
     from tbsr.recognizer import Recognizer
@@ -30,6 +30,6 @@ def align(arguments: Namespace) -> None:
         )
         return recognizer.align_all(utterances, workers)
 
-    utterances = read_data_dir(arguments.data, need_text=True, allow_pipes=arguments.allow_pipes)
+    utterances = read_transcribed(arguments.data, arguments)
     with local_workers(arguments.nj) as workers:
         export(utterances, decode, Form(arguments.format, unit=arguments.unit), arguments.out)

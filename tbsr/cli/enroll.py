@@ -4,7 +4,7 @@ import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tbsr.cli.options import add_model_options, add_work_options
+from tbsr.cli.options import add_model_options, add_work_options, read_transcribed
 
 log = logging.getLogger(__name__)
 
@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a model folder, which is never changed")
-    add("data", type=Path, metavar="DATA", help="a Kaldi data folder with text")
+    add("data", type=Path, metavar="DATA", help="a data folder with transcripts")
     add("--out", type=Path, required=True, metavar="NEW_MODEL", help="a folder that is not there")
     add_model_options(parser, "pronunciations of new words, or new ones of old words")
     add_work_options(parser)
@@ -20,11 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def enroll(arguments: Namespace) -> None:
-    from tbsr.corpus.datadir import read_data_dir
     from tbsr.enrol.enrolment import enrol
     from tbsr.parallel import local_workers
 
-    utterances = read_data_dir(arguments.data, need_text=True, allow_pipes=arguments.allow_pipes)
+    utterances = read_transcribed(arguments.data, arguments)
     with local_workers(arguments.nj) as workers:
         enrol(
             arguments.model,

@@ -1,15 +1,34 @@
 """What several commands share."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tbsr.corpus.utterance import Utterance
 
 
 def add_work_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--nj", type=number(int, 1), metavar="N", help="threads (default: all usable cores)")
+    add_data_options(parser)
+
+
+def add_data_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add("--allow-pipes", action="store_true", help="run the commands in wav.scp")
+    about = "a tier of the TextGrid or ELAN files to read; it may be repeated, and * is a wildcard"
+    add("--tier", dest="tiers", action="append", default=[], metavar="NAME", help=about)
+
+
+def read_transcribed(folder: Path, arguments: Namespace) -> "list[Utterance]":
+    """A folder, as `add_data_options` says to read it."""
+    from tbsr.corpus.inputs import read_data_dir
+
+    pipes, tiers = arguments.allow_pipes, arguments.tiers
+    return read_data_dir(folder, need_text=True, allow_pipes=pipes, tiers=tiers)
 
 
 def number(kind: Callable[[str], float], low: float, high: float = math.inf) -> Callable:

@@ -11,9 +11,7 @@ from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="an experiment's model folder")
-    add(
-        "inputs", type=Path, nargs="+", metavar="INPUT", help="an audio file or a Kaldi data folder"
-    )
+    add("inputs", type=Path, nargs="+", metavar="INPUT", help="an audio file or a data folder")
     add_output_options(parser, list(SUFFIXES), "text", "phone recognises phones, with no word list")
     add("--nbest", type=number(int, 1), metavar="N", help="the N best sentences, in text or json")
     add("--lm", type=Path, metavar="FILE", help="an ARPA model to use in place of the model's own")
@@ -22,9 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def transcribe(arguments: Namespace) -> None:
-    from tbsr.corpus.datadir import Utterance, utterances_of
+    from tbsr.corpus.inputs import utterances_of
+    from tbsr.corpus.utterance import Utterance
     from tbsr.formats.export import export
-    from tbsr.formats.recordings import read_recordings
+    from tbsr.formats.recordings import distinct_inputs
     from tbsr.parallel import local_workers
     from tbsr.recognizer import Recognizer
     from tbsr.transcript import Transcript
@@ -41,6 +40,8 @@ def transcribe(arguments: Namespace) -> None:
         return recognizer.transcribe_all(utterances, workers, alternatives=form.needs_lattice)
 
     form = Form(arguments.format, arguments.nbest, arguments.unit)
-    read = read_recordings if arguments.out or form.name in WHOLE_FILE else utterances_of
+    by_recording = arguments.out or form.name in WHOLE_FILE
+    inputs = distinct_inputs(arguments.inputs) if by_recording else arguments.inputs
+    utterances = utterances_of(inputs, arguments.allow_pipes, arguments.tiers)
     with local_workers(arguments.nj) as workers:
-        export(read(arguments.inputs, arguments.allow_pipes), decode, form, arguments.out)
+        export(utterances, decode, form, arguments.out)

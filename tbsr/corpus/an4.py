@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from tbsr.corpus.datadir import GENDERS, Utterance
+from tbsr.corpus.datadir import GENDERS
 from tbsr.corpus.prepared import corpus_folder, find_audio, write_corpus
 from tbsr.corpus.table import read_trn
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 from tbsr.text import read_lines
 

@@ -16,8 +16,8 @@ import soxr
 from numpy.typing import ArrayLike
 
 from tbsr.corpus import decoders
-from tbsr.corpus.datadir import Utterance, is_command
 from tbsr.corpus.decoders import BLOCK_SIZE, BadAudioError, Samples, mix
+from tbsr.corpus.utterance import Utterance, is_command
 from tbsr.errors import AudioError, TbsrError
 
 #: The seconds by which a segment may overrun its recording, as in Kaldi.

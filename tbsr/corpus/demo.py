@@ -8,8 +8,8 @@ from importlib import resources
 from pathlib import Path
 
 from tbsr.corpus import wsj_tree
-from tbsr.corpus.datadir import Utterance
 from tbsr.corpus.output import claimed
+from tbsr.corpus.utterance import Utterance
 from tbsr.corpus.wsj_discs import BIGRAM, TRIGRAM
 from tbsr.text import read_lines
 

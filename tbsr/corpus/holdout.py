@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 
 #: More utterances than this would slow tuning down, and not improve it.
 MOST_HELD_OUT = 400

@@ -4,9 +4,10 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tbsr.corpus.datadir import GENDERS, Utterance
+from tbsr.corpus.datadir import GENDERS
 from tbsr.corpus.prepared import corpus_folder, find_audio, write_corpus
 from tbsr.corpus.table import read_table
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 from tbsr.text import read_lines
 

@@ -4,8 +4,9 @@ import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from tbsr.corpus.datadir import Utterance, format_data_dir
+from tbsr.corpus.datadir import format_data_dir
 from tbsr.corpus.output import write_files
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 
 logger = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from tbsr.errors import FileError
-from tbsr.text import read_lines
+from tbsr.errors import Complain, FileError, stop
+from tbsr.text import read_lines, split_words
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,7 @@ class Row:
 
     @property
     def words(self) -> tuple[str, ...]:
-        """The value, split at any Unicode space, with accents composed."""
-        return tuple(unicodedata.normalize("NFC", self.value).split())
+        return split_words(self.value)
 
     def fields(self, *names: str) -> tuple[str, ...]:
         """The value's words, of which there must be one for each name."""
@@ -35,13 +34,14 @@ class Row:
         return FileError(self.path, self.line, message)
 
 
-def read_table(path: Path) -> dict[str, Row]:
+def read_table(path: Path, complain: Complain = stop) -> dict[str, Row]:
     """A Kaldi table's rows by key, in the file's order. A key alone has an empty value."""
     table: dict[str, Row] = {}
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, complain):
         row = _parse_row(path, number, line)
         if (first := table.setdefault(row.key, row)) is not row:
-            raise row.error(f"{row.key} is also on line {first.line}; remove or rename one of them")
+            cure = "remove or rename one of them"
+            complain(row.error(f"{row.key} is also on line {first.line}; {cure}"))
     return table
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from tbsr.corpus import wsj_text
-from tbsr.corpus.datadir import GENDERS, Utterance
+from tbsr.corpus.datadir import GENDERS
 from tbsr.corpus.prepared import write_corpus
+from tbsr.corpus.utterance import Utterance
 from tbsr.corpus.wsj_discs import (
     BIGRAM,
     DEV_FOLDER,

@@ -11,8 +11,8 @@ import numpy as np
 import soundfile
 
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import Utterance
 from tbsr.corpus.output import claim, write_file
+from tbsr.corpus.utterance import Utterance
 from tbsr.corpus.wsj_discs import DEV_FOLDER, SPEAKER_INFO, TEST_INDEX, TRAIN_INDEX, dot_name
 from tbsr.parallel import local_workers
 

@@ -11,7 +11,7 @@ import scipy.linalg
 from tbsr import arrays
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import Reader
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.encoder.source import Source, find_again
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.features.lda import Projection

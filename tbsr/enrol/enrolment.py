@@ -17,7 +17,7 @@ from tbsr.align.viterbi import Alignment
 from tbsr.aligner import MISFIT, align_pieces
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import read_blocks
-from tbsr.corpus.datadir import Utterance, save_utterances
+from tbsr.corpus.utterance import Utterance, save_utterances
 from tbsr.enrol.accent import class_offsets, shifted
 from tbsr.enrol.banking import extended_index
 from tbsr.enrol.vocabulary import extended_lexicon

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tbsr.arrays import Floats, Ints
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.alternatives import timed_words
 from tbsr.decode.crossings import Evidence, acoustic_costs
 from tbsr.decode.decoder import Decoder

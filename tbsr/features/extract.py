@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tbsr.corpus.audio import read_blocks, sample_rate
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import AudioError, TbsrError
 from tbsr.features.cepstra import Cepstra, FrontEnd, analyse, normalise
 from tbsr.features.frames import Frames, join

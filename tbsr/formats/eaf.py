@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tbsr.corpus.datadir import is_command
+from tbsr.corpus.utterance import is_command
 from tbsr.formats.tiers import Tier, tiers
 from tbsr.formats.timeline import printable
 from tbsr.transcript import Transcript

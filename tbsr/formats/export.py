@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError, TbsrError
 from tbsr.formats.folder import create, paths_in
 from tbsr.formats.recordings import Recording, recording_of

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 from uuid import uuid4
 
-from tbsr.corpus.datadir import is_command
+from tbsr.corpus.utterance import is_command
 from tbsr.formats.recordings import Recording
 from tbsr.text import fold
 

@@ -1,11 +1,10 @@
 """Which utterances make up a recording."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tbsr.corpus.datadir import Utterance, utterances_of
+from tbsr.corpus.utterance import Utterance
 
 
 class Recording(NamedTuple):
@@ -20,16 +19,6 @@ def recording_of(utterance: Utterance) -> Recording:
     return Recording(utterance.recording or utterance.id, utterance.source)
 
 
-def read_recordings(inputs: Sequence[Path], allow_pipes: bool = False) -> list[Utterance]:
-    """As `utterances_of`, with each input once, and each utterance's recording named.
-
-    An id that is taken gets a number, which depends on the order of the inputs. These names do not.
-    """
-    paths = list({(path.parent.resolve(), path.name): path for path in inputs}.values())
-    names = [
-        recording_of(own).name if path.is_dir() else path.stem
-        for path in paths
-        for own in utterances_of([path], allow_pipes)
-    ]
-    utterances = utterances_of(paths, allow_pipes)
-    return [replace(own, recording=name) for own, name in zip(utterances, names, strict=True)]
+def distinct_inputs(inputs: Sequence[Path]) -> list[Path]:
+    """Each once, by whatever way its folder is named."""
+    return list({(path.parent.resolve(), path.name): path for path in inputs}.values())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tbsr.arrays import Bools, Ints
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.parallel import Workers
 from tbsr.templates.bank import Bank, build_bank
 from tbsr.templates.database import Templates

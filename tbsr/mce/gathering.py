@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from tbsr.arrays import Ints
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.lattice import Weights
 from tbsr.decode.listener import Listener
 from tbsr.decode.pieces import LONGEST_PIECE

@@ -10,7 +10,7 @@ import numpy as np
 
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import read_blocks
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.pieces import piece_lengths
 from tbsr.encoder.encoder import Encoder, fit_narrowing, load_network
 from tbsr.encoder.source import find_encoder

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import is_command, load_utterances
+from tbsr.corpus.utterance import is_command, load_utterances
 from tbsr.errors import FileError
 from tbsr.explain.explaining import check_length, explain
 from tbsr.explain.explanation import Explanation

@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tbsr.corpus.datadir import Utterance, is_command, read_data_dir
 from tbsr.corpus.holdout import hold_out
+from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.utterance import Utterance, is_command
 from tbsr.errors import FileError
 
 TRAIN, DEV, HELD_OUT = "train", "dev", "held-out"

@@ -9,8 +9,8 @@ from urllib.parse import quote
 import soundfile
 
 from tbsr.corpus.audio import read_audio, sample_rate
-from tbsr.corpus.datadir import Utterance
 from tbsr.corpus.output import write_file
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import AudioError
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tbsr.corpus.datadir import Utterance, read_data_dir
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.corpus.output import claim
 from tbsr.corpus.table import read_table
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 from tbsr.parallel import progress
 from tbsr.report.clips import Clip, clip_name, write_clip

@@ -9,7 +9,7 @@ from tbsr.align.segments import aligned_phones
 from tbsr.align.tree import POSITIONS, Tying
 from tbsr.align.viterbi import Alignment
 from tbsr.arrays import Floats, Ints, offsets_of, spans
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.features.frames import FRAMES_PER_SECOND, Frames
 from tbsr.lang.lexicon import SILENCE, UNKNOWN
 

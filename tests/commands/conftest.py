@@ -11,7 +11,8 @@ from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from tbsr.corpus import demo, wsj
-from tbsr.corpus.datadir import read_data_dir, write_data_dir
+from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.inputs import read_data_dir
 
 ROOT = Path(__file__).parents[2]
 #: Settings that make a run take seconds.

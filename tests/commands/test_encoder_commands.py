@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 from tbsr import Recognizer, TbsrError
-from tbsr.corpus.datadir import read_data_dir
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.enrol.enrolment import enrol
 
 WITHOUT_TORCH = """

@@ -8,7 +8,8 @@ import soundfile
 
 from tbsr.cli.parser import build_parser
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_data_dir, read_transcripts
+from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.errors import TbsrError
 
 

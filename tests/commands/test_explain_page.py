@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tbsr import Recognizer
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_data_dir
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.explain.clips import read_clips
 from tbsr.explain.rebuilding import rebuild
 from tbsr.scoring.wer import count_errors

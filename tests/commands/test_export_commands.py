@@ -8,7 +8,8 @@ import soundfile
 import tgt
 
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_data_dir, write_data_dir
+from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.inputs import read_data_dir
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_info
 
 from tbsr import Recognizer, TbsrError
 from tbsr.corpus.audio import read_audio, read_blocks
-from tbsr.corpus.datadir import read_data_dir, read_transcripts, utterances_of
+from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.inputs import read_data_dir, utterances_of
 from tbsr.decode.lattice import arc_costs, least_costs
 from tbsr.lang.lexicon import read_lexicon
 from tbsr.pipeline.experiment import Experiment

@@ -11,7 +11,8 @@ import soundfile
 from playwright.sync_api import expect
 
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_data_dir, write_data_dir
+from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.decode.lattice import Weights
 from tbsr.report.causes import advise
 from tbsr.report.figures import learning_plot, sparsity_plot, tuning_plot

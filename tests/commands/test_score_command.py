@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from tbsr.corpus.datadir import read_data_dir, write_data_dir
+from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.errors import FileError
 from tbsr.report.saving import check_free, save_page
 

@@ -12,7 +12,8 @@ import soundfile
 from tbsr.analysis.eset import letters
 from tbsr.analysis.eset.study import CURVES, FIGURE, LEFT_OUT, SUMMARY, read_corpus
 from tbsr.cli.parser import build_parser
-from tbsr.corpus.datadir import Utterance, write_data_dir
+from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
 
 AN4 = os.environ.get("TBSR_AN4")

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_data_dir
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.scoring.wer import count_errors
 
 

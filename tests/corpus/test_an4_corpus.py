@@ -2,7 +2,8 @@ import pytest
 from corpus_files import make_files
 
 from tbsr.corpus import an4
-from tbsr.corpus.datadir import Utterance, read_data_dir
+from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 
 CORPUS = {

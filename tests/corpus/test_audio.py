@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from shorten_sphere import shortened_sphere
 
 from tbsr.corpus.audio import read_audio, sample_rate
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import AudioError
 
 RATE = 16000

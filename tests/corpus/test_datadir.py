@@ -8,13 +8,9 @@ from corpus_files import make_files
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbsr.corpus.datadir import (
-    Utterance,
-    read_data_dir,
-    read_transcripts,
-    utterances_of,
-    write_data_dir,
-)
+from tbsr.corpus.datadir import read_transcripts, write_data_dir
+from tbsr.corpus.inputs import read_data_dir, utterances_of
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 
 FOLDER = {

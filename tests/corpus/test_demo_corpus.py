@@ -7,7 +7,7 @@ import soundfile
 from corpus_files import snapshot
 
 from tbsr.corpus import demo, wsj
-from tbsr.corpus.datadir import read_data_dir
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.lang.arpa import read_vocabulary
 from tbsr.lang.lexicon import read_lexicon
 

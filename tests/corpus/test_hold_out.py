@@ -1,7 +1,7 @@
 import pytest
 
-from tbsr.corpus.datadir import Utterance
 from tbsr.corpus.holdout import hold_out
+from tbsr.corpus.utterance import Utterance
 
 
 def corpus(sizes):

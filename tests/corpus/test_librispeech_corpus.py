@@ -4,7 +4,8 @@ import pytest
 from corpus_files import make_files
 
 from tbsr.corpus import librispeech
-from tbsr.corpus.datadir import Utterance, read_data_dir
+from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 
 SPEAKERS = ";ID |SEX| SUBSET | NAME\n1   | F | train-clean-100 | |A|B\n3 | M | dev-clean | C\n"

@@ -10,7 +10,8 @@ from shorten_sphere import shortened_sphere
 
 from tbsr.corpus import wsj
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import Utterance, read_data_dir
+from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.utterance import Utterance
 from tbsr.corpus.wsj_discs import BIGRAM, SPEAKER_INFO, TEST_INDEX, TRAIN_INDEX, TRIGRAM
 from tbsr.corpus.wsj_tree import DOCUMENTS, write_tree
 from tbsr.errors import FileError

@@ -7,7 +7,7 @@ from plain_search import all_paths, random_lattice, spelt
 from scipy.special import softmax
 from toy_world import WORDS, random_arpa
 
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.alternatives import TEMPERATURE
 from tbsr.decode.lattice import Weights, arc_costs, concatenate
 from tbsr.decode.rescoring import Rescorer

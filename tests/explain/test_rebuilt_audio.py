@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.explain.clips import SURROUNDINGS, Clip, read_clips
 from tbsr.explain.explanation import Match, Phone, Reading, Shares, Word
 from tbsr.explain.rebuilding import rebuild

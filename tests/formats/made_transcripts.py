@@ -11,7 +11,7 @@ import pympi
 import tgt
 from hypothesis import strategies as st
 
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.alternatives import Span
 from tbsr.transcript import Transcript
 

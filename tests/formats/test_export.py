@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.inputs import utterances_of
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.alternatives import Span
 from tbsr.errors import TbsrError
 from tbsr.formats.export import export
 from tbsr.formats.folder import create, paths_in
-from tbsr.formats.recordings import Recording, read_recordings
+from tbsr.formats.recordings import Recording, distinct_inputs
 from tbsr.formats.registry import Form
 from tbsr.text import fold
 from tbsr.transcript import Transcript
@@ -151,6 +152,10 @@ def test_any_recordings_get_distinct_names_in_the_folder_whatever_their_order(re
         assert path.parent == Path("/no/out")
         assert len(os.fsencode(path.name)) <= 255
         assert not path.name.startswith(".")
+
+
+def read_recordings(paths):
+    return utterances_of(distinct_inputs(paths))
 
 
 def test_namesakes_keep_their_files_in_another_order_or_alone(tmp_path):

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
-from tbsr.corpus.datadir import Utterance, read_data_dir
 from tbsr.corpus.holdout import hold_out
+from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 from tbsr.features.cepstra import FrontEnd
 from tbsr.parallel import Workers

@@ -11,7 +11,7 @@ from tbsr.align.transcript import pronounce
 from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
 from tbsr.arrays import Floats, Ints
 from tbsr.corpus import an4
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 from tbsr.features.frames import join
 from tbsr.lang.lexicon import Lexicon, read_lexicon

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.arrays import Floats, Ints
-from tbsr.corpus.datadir import Utterance
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
 from tbsr.features.cepstra import FrontEnd, design_front_end
 from tbsr.features.extract import common_rate, extract

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from tbsr.corpus.datadir import save_utterances
+from tbsr.corpus.utterance import save_utterances
 from tbsr.decode.lattice import Weights
 from tbsr.decode.rescoring import Rescorer
 from tbsr.decode.tuning import first_weights, is_free, tune

@@ -1,0 +1,56 @@
+"""The unit of speech that every reader of data gives."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from tbsr.errors import FileError
+from tbsr.files import read_json, write_json
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A stretch of a recording, by one speaker."""
+
+    id: str
+    #: An audio file's absolute path, or a shell command that writes audio and ends in ``|``.
+    source: str
+    speaker: str
+    #: Seconds into the recording. No end means the recording's own.
+    start: float = 0.0
+    end: float | None = None
+    words: tuple[str, ...] | None = None
+    #: "f" or "m", where it is known.
+    gender: str | None = None
+    #: For a segment, its recording's name.
+    recording: str | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_segment(self) -> bool:
+        """Whether this is a part of its recording, and not simply all of it."""
+        return self.start > 0 or self.end is not None
+
+
+def is_command(source: str) -> bool:
+    """Whether a source is a shell command, and not a path."""
+    return source.endswith("|")
+
+
+def as_id(name: str) -> str:
+    """A name as one field of a UTF-8 table."""
+    return "_".join(name.encode(errors="replace").decode().split()) or "_"
+
+
+def whole_file(path: Path) -> Utterance:
+    if is_command(path.name):
+        raise FileError(path, None, "a name that ends in | looks like a command; rename the file")
+    return Utterance(as_id(path.stem), str(path.absolute()), speaker=as_id(path.stem))
+
+
+def save_utterances(path: Path, utterances: Sequence[Utterance]) -> None:
+    """As a model or an experiment keeps them."""
+    write_json(path, [asdict(utterance) for utterance in utterances])
+
+
+def load_utterances(path: Path) -> list[Utterance]:
+    return [Utterance(**own | {"words": tuple(own["words"] or ())}) for own in read_json(path)]

@@ -1,0 +1,12 @@
+"""The largest inputs that are taken. docs/limits.md gives the reasons."""
+
+#: A training utterance.
+UTTERANCE_SECONDS, UTTERANCE_WORDS = 300, 3000
+#: Words in a language model, and lines in a lexicon.
+VOCABULARY = 1_000_000
+#: Phones in a word.
+PRONUNCIATION = 200
+NGRAM_ORDER = 10
+NGRAMS = 50_000_000
+#: An ARPA file once it is unpacked, and any other text file.
+ARPA_BYTES, TEXT_BYTES = 2_000_000_000, 300_000_000
