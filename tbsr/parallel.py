@@ -1,19 +1,27 @@
 """The one way to go parallel: map a pure function over fixed shards, and reduce in order."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import TypeVar
+from datetime import timedelta
+from itertools import islice
+from time import monotonic
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+#: Seconds of work before a bar appears, and between the lines that take its place in a file.
+BAR_DELAY, LINE_INTERVAL = 2.0, 15.0
+#: So many tasks for each job may be under way, or waiting for the consumer.
+LOOK_AHEAD = 4
 
 
 def usable_cores() -> int:
@@ -28,38 +36,105 @@ def shards(count: int, size: int) -> list[range]:
     return [range(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def progress(title: str | None, total: int) -> tqdm:
-    """A bar on standard error, which appears once the work has taken two seconds."""
-    bar_format = "{desc}: {percentage:3.0f}%|{bar:30}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"
-    return tqdm(
-        desc=title,
-        total=total,
-        delay=2,
-        mininterval=1,
-        leave=False,
-        disable=title is None,
-        bar_format=bar_format,
-    )
+class Progress:
+    """On a terminal a bar, and in a file a line now and then. Short work shows neither."""
+
+    def __init__(self, title: str | None, total: int) -> None:
+        self._title, self._total, self._done = title, total, 0
+        self._start = self._shown = monotonic()
+        self._terminal = sys.stderr.isatty()
+        self._bar: Any = None
+
+    def update(self) -> None:
+        """Count one more part of the work as done."""
+        self._done += 1
+        if self._bar is not None:
+            self._bar.update()
+        elif self._title and self._done < self._total:
+            now = monotonic()
+            if now - self._shown >= (BAR_DELAY if self._terminal else LINE_INTERVAL):
+                self._shown = now
+                self._open_bar() if self._terminal else self._write_line()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def _open_bar(self) -> None:
+        from tqdm import tqdm
+
+        self._bar = tqdm(
+            desc=self._title,
+            total=self._total,
+            initial=self._done,
+            mininterval=1,
+            leave=False,
+            bar_format="{desc}: {percentage:3.0f}%|{bar:30}| {n_fmt}/{total_fmt} [{remaining}]",
+        )
+
+    def _write_line(self) -> None:
+        done, total, elapsed = self._done, self._total, self._shown - self._start
+        left = timedelta(seconds=round(elapsed * (total - done) / done))
+        sys.stderr.write(f"tbsr: {self._title}: {done} of {total}, about {left} left\n")
+        sys.stderr.flush()
 
 
-@dataclass(frozen=True)
+def progress(title: str | None, total: int) -> AbstractContextManager[Progress]:
+    """Show on standard error how far some work has got, unless it has no title."""
+    return closing(Progress(title, total))
+
+
 class Workers:
-    """An executor, and how many tasks it runs at once."""
+    """Where work is done, `jobs` tasks at once. This plainest kind is the calling thread."""
 
-    executor: Executor
-    jobs: int
+    jobs = 1
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], title: str | None = None
     ) -> Iterator[Result]:
-        """Yield ``function(item)`` in order, running only a little ahead of the consumer."""
-        pending: deque[Future[Result]] = deque()
+        """Yield ``function(item)`` in order, running only a little ahead of the consumer.
+
+        The function may run on another machine, as a copy, and perhaps more than once an item.
+        """
         with progress(title, len(items)) as bar:
-            for done in range(len(items)):
-                for index in range(done + len(pending), min(done + 4 * self.jobs, len(items))):
-                    pending.append(self.executor.submit(function, items[index]))
-                yield pending.popleft().result()
+            for result in self._results(function, items):
+                yield result
                 bar.update()
+
+    def local(self) -> AbstractContextManager["Workers"]:
+        """Workers in this process, for a function that changes objects or cannot be pickled."""
+        return nullcontext(self)
+
+    def _results(
+        self, function: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
+        return map(function, items)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers that a task takes to another process do their work within that task."""
+        return Workers, ()
+
+
+@dataclass(eq=False)
+class _Threads(Workers):
+    executor: Executor
+    jobs: int
+
+    def _results(
+        self, function: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
+        submitted = (self.executor.submit(function, item) for item in items)
+        return (future.result() for future in ahead(submitted, self))
+
+
+def ahead(tasks: Iterator[Item], workers: Workers) -> Iterator[Item]:
+    """Yield tasks that start when they are drawn, having drawn enough to keep the workers busy."""
+    pending: deque[Item] = deque()
+    while True:
+        pending.extend(islice(tasks, max(0, LOOK_AHEAD * workers.jobs - len(pending))))
+        if not pending:
+            return
+        yield pending.popleft()
 
 
 class _SerialBlas:
@@ -88,7 +163,7 @@ class _SerialBlas:
                 self._keeper.shutdown()
 
 
-_serial_blas = _SerialBlas()
+serial_blas = _SerialBlas()
 
 
 @contextmanager
@@ -96,8 +171,8 @@ def local_workers(jobs: int | None = None) -> Iterator[Workers]:
     """Threads on this machine, each with a serial BLAS."""
     jobs = jobs or usable_cores()
     executor = ThreadPoolExecutor(jobs)
-    with _serial_blas:
+    with serial_blas:
         try:
-            yield Workers(executor, jobs)
+            yield _Threads(executor, jobs)
         finally:
             executor.shutdown(cancel_futures=True)

@@ -61,7 +61,7 @@ class Encoder:
     ) -> Iterator[Floats]:
         """The frames of each piece, given the lengths of each utterance's pieces."""
         rate = self.network.rate
-        with progress("encoder", sum(map(len, lengths))) as bar:
+        with progress("encoder", sum(map(len, lengths))) as bar, workers.local() as local:
             for batch in shards(len(utterances), BATCH):
                 spool = Spool()
 
@@ -72,8 +72,8 @@ class Encoder:
                 def encode(piece: tuple[int, int], spool: Spool = spool) -> Floats:
                     return self.narrowed(self.network.encode(spool[piece[0]], piece[1]))
 
-                pieces = [piece for own in workers.map(cut, batch) for piece in own]
-                for frames in workers.map(encode, pieces):
+                pieces = [piece for own in local.map(cut, batch) for piece in own]
+                for frames in local.map(encode, pieces):
                     yield frames
                     bar.update()
 
