@@ -25,7 +25,8 @@ from tbsr.corpus.audio import read_audio
 from tbsr.corpus.holdout import hold_out
 from tbsr.corpus.inputs import read_data_dir
 from tbsr.corpus.utterance import Utterance
-from tbsr.lang.arpa import read_vocabulary, rewrite_arpa
+from tbsr.lang.arpa import read_arpa, read_vocabulary
+from tbsr.lang.arpa_writer import write_arpa
 from tbsr.lang.lexicon import read_lexicon
 from tbsr.scoring.wer import Counts, count_errors
 from tbsr.settings import AlignSettings
@@ -61,7 +62,7 @@ class LexiconSearch:
         vocabulary = filter(lexicon.find, read_vocabulary(task / "lm.arpa"))
         self.words = [word for word in vocabulary if letters.keys() >= set(word.upper())]
         self.space, self.blank = letters["|"], tokenizer.pad_token_id
-        plain = rewrite_arpa(task / "lm.arpa", work / "lm.arpa")
+        plain = write_arpa(work / "lm.arpa", *read_arpa(task / "lm.arpa"))
         self.lm = KenLM(str(plain), Dictionary([*self.words, "<unk>"]))
         self.trie, start = flashlight.Trie(len(letters), self.space), self.lm.start(False)
         for number, word in enumerate(self.words):

@@ -22,7 +22,10 @@ Table = dict[str, dict[str, Any]]
 
 def load_settings(path: Path | None, assignments: Sequence[str] = ()) -> Settings:
     """The defaults, changed by a file and then by ``section.key=value`` assignments."""
-    settings = _read(path) if path else Settings()
+    return changed(_read(path) if path else Settings(), assignments)
+
+
+def changed(settings: Settings, assignments: Sequence[str]) -> Settings:
     for assignment in assignments:
         name, equals, text = (part.strip() for part in assignment.partition("="))
         try:
@@ -106,8 +109,8 @@ def _assign(settings: Settings, name: str, value: Any) -> Settings:
     if name not in known:
         raise TbsrError(f"there is no setting {name}; {_suggest(name, known)}")
     section, key = name.split(".")
-    changed = replace(getattr(settings, section), **{key: _check(name, known[name], value)})
-    return replace(settings, **{section: changed})
+    own = replace(getattr(settings, section), **{key: _check(name, known[name], value)})
+    return replace(settings, **{section: own})
 
 
 def _suggest(name: str, known: Collection[str]) -> str:

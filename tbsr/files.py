@@ -1,12 +1,16 @@
 """The program's own files: JSON, and folders that appear whole or not at all."""
 
+import ctypes
 import json
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import xxhash
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -17,6 +21,18 @@ def write_json(path: Path, value: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def digest(value: object) -> str:
+    return xxhash.xxh3_64_hexdigest(ascii(value).encode())
+
+
+def file_digest(path: Path) -> str:
+    checksum, buffer = xxhash.xxh3_64(), memoryview(bytearray(1 << 18))
+    with path.open("rb", buffering=0) as file:
+        while size := file.readinto(buffer):
+            checksum.update(buffer[:size])
+    return checksum.hexdigest()
 
 
 def file_stats(path: Path) -> dict[str, os.stat_result]:
@@ -45,11 +61,22 @@ def replacing(target: Path, scratch: Path) -> Iterator[Path]:
     scratch.mkdir(parents=True)
     try:
         yield scratch / "new"
-        if target.is_dir():
+        if not target.is_dir():
+            (scratch / "new").replace(target)
+        elif not _exchange(scratch / "new", target):
             target.rename(scratch / "old")
-        (scratch / "new").replace(target)
+            (scratch / "new").rename(target)
     finally:
+        if (scratch / "old").exists() and not target.exists():
+            (scratch / "old").rename(target)
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swap two folders in one step, where Linux and the file system can."""
+    here, exchange = -100, 2  # AT_FDCWD and RENAME_EXCHANGE
+    rename = sys.platform == "linux" and getattr(ctypes.CDLL(None), "renameat2", None)
+    return bool(rename and not rename(here, bytes(first), here, bytes(second), exchange))
 
 
 def share(source: Path, target: Path) -> None:

@@ -1,16 +1,18 @@
-"""A model folder's manifest: its format version, its settings and its list of files."""
+"""A model folder's manifest: its format version, its settings and a checksum of each file."""
 
-from collections.abc import Callable
+import json
 from pathlib import Path
+from typing import Any
 
 from tbsr.config import from_table, to_table
 from tbsr.decode.lattice import Weights
 from tbsr.errors import FileError
-from tbsr.files import damaged_files, file_sizes, read_json, write_json
+from tbsr.files import digest, file_digest, file_stats, read_json, write_json
 from tbsr.settings import Settings
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST = "model.json"
+_CURE = "copy the model again, or rerun its experiment"
 
 
 def write_manifest(folder: Path, settings: Settings, weights: Weights) -> None:
@@ -19,39 +21,56 @@ def write_manifest(folder: Path, settings: Settings, weights: Weights) -> None:
         "format": FORMAT,
         "weights": weights._asdict(),
         "settings": to_table(settings),
-        "sizes": file_sizes(folder),
+        "files": {name: file_digest(folder / name) for name in file_stats(folder)},
     }
-    write_json(folder / MANIFEST, manifest)
+    write_json(folder / MANIFEST, manifest | {"checksum": _checksum(manifest)})
 
 
-def read_manifest(folder: Path) -> tuple[Settings, Weights]:
-    """The settings and weights of a model, once it is known to be whole and of our format."""
-    if not (folder / MANIFEST).is_file():
-        raise FileError(
-            folder, None, f"found no {MANIFEST} here; name an experiment's model folder"
-        )
-    cure = "copy the model again, or rerun its experiment"
+class Model:
+    """A folder of our format, in which every file is as it was written."""
+
+    def __init__(self, folder: Path) -> None:
+        if not (folder / MANIFEST).is_file():
+            problem = f"found no {MANIFEST} here; name an experiment's model folder"
+            raise FileError(folder, None, problem)
+        self.folder, self._manifest = folder.absolute(), _read_manifest(folder)
+        self.files: dict[str, str] = self._manifest["files"]
+        there = file_stats(folder)
+        for name, checksum in self.files.items():
+            if name not in there or file_digest(folder / name) != checksum:
+                self.check_unchanged()
+                raise FileError(folder / name, None, f"this file is missing or damaged; {_CURE}")
+        self.settings = from_table(self._manifest["settings"])
+        self.weights = Weights(**self._manifest["weights"])
+
+    def find(self, part: str) -> Path:
+        """Some parts are read only when they are needed, and must not come from another model."""
+        self.check_unchanged()
+        return self.folder / part
+
+    def check_unchanged(self) -> None:
+        if not (self.folder / MANIFEST).is_file() or _read_manifest(self.folder) != self._manifest:
+            problem = "this model has been moved or replaced; load it again"
+            raise ReplacedError(self.folder, None, problem)
+
+
+class ReplacedError(FileError):
+    """Another model has taken this one's place since it was opened."""
+
+
+def _read_manifest(folder: Path) -> Any:
     try:
         manifest = read_json(folder / MANIFEST)
         if manifest["format"] != FORMAT:
             problem = f"this model has format {manifest['format']}, and this tbsr reads {FORMAT}"
             cure = "upgrade tbsr" if manifest["format"] > FORMAT else "rerun its experiment"
             raise FileError(folder, None, f"{problem}; {cure}")
-        if damaged := damaged_files(folder, manifest["sizes"]):
-            raise FileError(folder / damaged[0], None, f"this file is missing or damaged; {cure}")
-        return from_table(manifest["settings"]), Weights(**manifest["weights"])
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise FileError(folder / MANIFEST, None, f"this file is damaged; {cure}") from None
+        if manifest.pop("checksum") == _checksum(manifest):
+            return manifest
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        pass
+    raise FileError(folder / MANIFEST, None, f"this file is damaged; {_CURE}")
 
 
-def part_finder(folder: Path) -> Callable[[str], Path]:
-    """Some parts are read only when they are needed, and must not then come from another model."""
-    manifest = folder.absolute() / MANIFEST
-    written = manifest.stat().st_mtime_ns
-
-    def find(name: str) -> Path:
-        if not manifest.is_file() or manifest.stat().st_mtime_ns != written:
-            raise FileError(folder, None, "this model has been moved or replaced; load it again")
-        return manifest.parent / name
-
-    return find
+def _checksum(manifest: dict[str, Any]) -> str:
+    return digest(json.dumps(manifest, sort_keys=True))

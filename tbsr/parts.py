@@ -1,7 +1,7 @@
 """Putting a recogniser together from its stored parts, in a model or in an experiment's stages."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +29,7 @@ from tbsr.lang.ngram import Ngrams, compile_ngrams
 from tbsr.lang.positions import Inventory
 from tbsr.lang.prefix_tree import PrefixTree
 from tbsr.lang.swapping import lexicon_for, new_words, swapped_language, with_new_words
+from tbsr.orthography import Orthography, load_orthography
 from tbsr.settings import Settings
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Index
@@ -52,19 +53,12 @@ class Parts:
             return Ear(self.front_end, None)
         return Ear(self.front_end, Encoder.load(self.find("encoder"), place))
 
-    def normaliser(self, like: Decoder | None = None) -> Normaliser:
-        """It adapts by listening for the language, or else for what a given decoder does."""
+    def normaliser(self, tying: Tying | None = None) -> Normaliser:
         projection = arrays.load(self.find("projection"), Projection)
         if not self.settings.adapt.enabled:
             return Normaliser(projection, None)
-        first, later = self.listener("unadapted"), self.listener("ml")
-        adapter = Adapter(first, later, arrays.load(self.find("prior"), Prior), self.language)
-        if like:
-            tying, select = like.listener.tying, like.settings.select
-            listeners = replace(first, tying=tying), replace(later, tying=tying)
-            weights = Weights(select.lm_weight, select.word_penalty, 1.0)
-            adapter = Adapter(*listeners, adapter.prior, like.language, weights)
-        return Normaliser(projection, adapter)
+        first, later = self.listener("unadapted", tying), self.listener("ml", tying)
+        return Normaliser(projection, Adapter(first, later, arrays.load(self.find("prior"), Prior)))
 
     def decoder(self, index: Index | None = None) -> Decoder:
         return Decoder(
@@ -76,9 +70,9 @@ class Parts:
             self.settings,
         )
 
-    def listener(self, kind: str) -> Listener:
+    def listener(self, kind: str, tying: Tying | None = None) -> Listener:
         mixtures = arrays.load(self.find("mixtures") / kind, Mixtures)
-        return Listener(arrays.load(self.find("tying"), Tying), mixtures)
+        return Listener(tying or arrays.load(self.find("tying"), Tying), mixtures)
 
     def explainer(self, decoder: Decoder, weights: Weights) -> "Explainer":
         from tbsr.explain.readings import Explainer
@@ -107,6 +101,11 @@ class Parts:
         if self.other_lexicon:
             return lexicon_for(self.other_lexicon, self.inventory, self.habits)
         return load_lexicon(self.find("lexicon.json"))
+
+    @cached_property
+    def orthography(self) -> Orthography:
+        own = load_orthography(self.find("orthography.json"))
+        return own.keeping(self.lexicon.spoken_words()) if self.other_lexicon else own
 
     @cached_property
     def language(self) -> Language:

@@ -11,21 +11,23 @@ from numpy.typing import ArrayLike
 
 from tbsr.aligner import MISFIT, align_pieces, timed
 from tbsr.arrays import Floats
+from tbsr.config import changed
 from tbsr.corpus.audio import Reader, array_reader, read_blocks
 from tbsr.corpus.utterance import Utterance, whole_file
 from tbsr.decode import phoneloop
-from tbsr.decode.adaptation import Normaliser
+from tbsr.decode.adaptation import Labeller, Normaliser, recognising
 from tbsr.decode.alternatives import Span
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.lattice import Lattice, Weights, concatenate
+from tbsr.decode.lattice import Lattice, Weights, concatenate, fixed_weights
 from tbsr.decode.rescoring import Rescorer
 from tbsr.errors import AudioError, TbsrError
 from tbsr.explain.explanation import Explanation
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.hearing import Ear
-from tbsr.model import part_finder, read_manifest
+from tbsr.model import Model, ReplacedError
 from tbsr.parallel import Workers, local_workers
 from tbsr.parts import Parts
+from tbsr.settings import Settings
 from tbsr.transcript import Alternatives, Transcript
 
 File = str | PathLike[str]
@@ -48,6 +50,7 @@ class Recognizer:
     parts: Parts
     ear: Ear
     normaliser: Normaliser
+    label: Labeller
     decoder: Decoder
     weights: Weights
     rescorer: Rescorer | None
@@ -62,29 +65,43 @@ class Recognizer:
         lexicon: File | None = None,
         unit: Literal["word", "phone"] = "word",
         encoder: File | None = None,
+        settings: Sequence[str] = (),
     ) -> "Recognizer":
         """Memory-map a model folder.
 
         `lm` and `lexicon` take the place of the model's own, and `rescore_lm` is a larger language
         model to rescore with. With `unit` "phone" it recognises phones, and needs none of them.
-        `encoder` says where the model's pretrained encoder is, if that has moved.
+        `encoder` says where the model's pretrained encoder is, if that has moved. `settings`
+        change those of decoding, as in ``"select.beam=300"``.
         """
         if unit not in ("word", "phone"):
             raise TbsrError(f"the unit cannot be {unit!r}; choose word or phone")
         if unit == "phone" and (lm or lexicon or rescore_lm):
             raise TbsrError("phones need no lexicon or language model; leave those out")
-        folder = Path(path)
-        settings, weights = read_manifest(folder)
-        others = (Path(file) if file else None for file in (lm, lexicon))
-        parts = Parts(part_finder(folder), settings, *others)
-        decoder = parts.decoder()
-        if unit == "phone":
-            decoder = phoneloop.phone_decoder(decoder, parts.inventory)
-            weights = phoneloop.WEIGHTS._replace(hmm_weight=weights.hmm_weight)
-        rescorer = Rescorer(Path(rescore_lm), decoder.language.words) if rescore_lm else None
-        normaliser = parts.normaliser(decoder if unit == "phone" else None)
-        ear = parts.ear(fspath(encoder) if encoder else None)
-        return cls(parts, ear, normaliser, decoder, weights, rescorer)
+        others = [Path(file) if file else None for file in (lm, lexicon)]
+
+        def assemble(model: Model) -> "Recognizer":
+            own = _decoding_settings(model, settings)
+            parts, weights = (
+                Parts(model.find, own, *others),
+                fixed_weights(own.search, model.weights),
+            )
+            decoder = parts.decoder()
+            label = recognising(decoder.language)
+            if unit == "phone":
+                decoder = phoneloop.phone_decoder(decoder, parts.inventory)
+                weights = phoneloop.WEIGHTS._replace(hmm_weight=weights.hmm_weight)
+                label = recognising(decoder.language, phoneloop.WEIGHTS)
+            rescorer = Rescorer(Path(rescore_lm), decoder.language.words) if rescore_lm else None
+            normaliser = parts.normaliser(decoder.listener.tying)
+            ear = parts.ear(fspath(encoder) if encoder else None)
+            model.check_unchanged()
+            return cls(parts, ear, normaliser, label, decoder, weights, rescorer)
+
+        try:
+            return assemble(Model(Path(path)))
+        except ReplacedError:  # by its experiment, just now
+            return assemble(Model(Path(path)))
 
     def transcribe(
         self, audio: File | ArrayLike, rate: int | None = None, *, alternatives: bool = False
@@ -118,10 +135,11 @@ class Recognizer:
         for block in read(utterance, explainer.rate):
             blocks.append(block)
             check_length(sum(map(len, blocks)) / explainer.rate)
-        samples, said = np.concatenate(blocks), None if reference is None else _words(reference)
+        samples = np.concatenate(blocks)
+        said = None if reference is None else self.parts.orthography.spoken(_words(reference))
         with local_workers(1) as workers:
             heard = self.ear.hear([utterance], read, workers)
-            frames = list(self.normaliser.apply(heard.pieces, [""], workers).frames)
+            frames = list(self.normaliser.apply(heard.pieces, [""], workers, self.label).frames)
             samples /= np.abs(samples).max(initial=1)
             return explain(explainer, utterance.id, samples, frames, said)
 
@@ -134,7 +152,8 @@ class Recognizer:
     ) -> Iterator[Transcript]:
         """The transcripts in order: after adapting to all speakers, each as soon as it is ready."""
         heard = self.ear.hear(utterances, read, workers)
-        pieces = self.normaliser.apply(heard.pieces, [u.speaker for u in utterances], workers)
+        speakers = [utterance.speaker for utterance in utterances]
+        pieces = self.normaliser.apply(heard.pieces, speakers, workers, self.label)
 
         def decode(piece: int) -> _Decoded:
             lattice = self._lattice(pieces.frames[piece])
@@ -152,6 +171,7 @@ class Recognizer:
     ) -> Iterator[Transcript]:
         """Align each utterance with its words, after adapting to its speaker."""
         parts, listener = self.parts, self.parts.listener("ml")
+        utterances = [replace(u, words=parts.orthography.clean(u.words or ())) for u in utterances]
         heard = self.ear.hear(utterances, read, workers)
         hmm = parts.normaliser(), listener, parts.lexicon
         results, _ = align_pieces(utterances, heard.pieces.joined(), *hmm, workers)
@@ -169,6 +189,13 @@ class Recognizer:
 
     def _alternatives(self, lattice: Lattice) -> Alternatives:
         return Alternatives(lattice, self.weights, self.decoder.language.words)
+
+
+def _decoding_settings(model: Model, assignments: Sequence[str]) -> Settings:
+    new = changed(model.settings, assignments)
+    if new != replace(model.settings, select=new.select, graph=new.graph, search=new.search):
+        raise TbsrError("only the settings of select, graph and search can change after training")
+    return new
 
 
 def _source(audio: File | ArrayLike, rate: int | None) -> tuple[Utterance, Reader]:

@@ -15,6 +15,10 @@ def within(default: Any, low: float, high: float = 1e6) -> Any:
 
 @dataclass(frozen=True)
 class PrepareSettings:
+    clean: bool = True
+    letters: str = ""
+    phones: Literal["auto", "cmudict", "letters"] = "auto"
+    order: int = within(3, 1, 6)
     word_positions: Literal["auto", "on", "off"] = "auto"
 
 
@@ -31,6 +35,7 @@ class FeatureSettings:
 @dataclass(frozen=True)
 class AlignSettings:
     held_out: float = within(0.15, 0.01, 0.4)
+    hours: float = within(16.0, 0.01)
     states: int | None = within(None, 1, 30000)
     word_positions: bool = True
     gaussians: int = within(8, 1, 64)
@@ -56,6 +61,7 @@ class AdaptSettings:
 @dataclass(frozen=True)
 class SegmentSettings:
     sharpen: int = within(32, 0, 1024)
+    examples: int = within(24, 0)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from toy_world import DIMENSIONS
 
 from tbsr.adapt.fmllr import fit_prior, fit_transform, flat_prior, transformed
 from tbsr.adapt.training import Speakers
-from tbsr.decode.adaptation import Adapter
+from tbsr.decode.adaptation import Adapter, recognising
 from tbsr.decode.pieces import Pieces
 
 FLAT = flat_prior(DIMENSIONS)
@@ -48,22 +48,28 @@ def test_training_speakers_meet_in_one_space_and_held_out_ones_stay_out_of_the_p
     odd = np.repeat(np.arange(160) % 2, world.frames.lengths)[:, None]
     values = np.where(odd, spoken_by(1, world.frames.values), world.frames.values)
     speakers = Speakers(world.frames._replace(values=values), ["a", "b"] * 80, workers)
+    transforms, moved = speakers.start(), world.frames._replace(values=np.empty_like(values))
     for _ in range(2):
-        moved = speakers.refit(world.alignment.classes(world.tying), world.listener.mixtures)
+        classes = world.alignment.classes(world.tying)
+        transforms = speakers.refit(transforms, classes, world.listener.mixtures)
+    speakers.move(transforms, moved)
     assert (
         np.abs(moved.values - world.frames.values).mean()
         < 0.4 * np.abs(values - world.frames.values).mean()
     )
-    np.testing.assert_allclose(speakers.prior(np.arange(160) % 2 == 0).mean, FLAT.mean, atol=0.06)
+    np.testing.assert_allclose(
+        speakers.prior(transforms, np.arange(160) % 2 == 0).mean, FLAT.mean, atol=0.06
+    )
 
 
 def test_each_new_speaker_is_adapted_to_without_transcripts_and_by_themselves(world, workers):
     prior = fit_prior([FLAT.mean + amount * VOICE for amount in (-1, 0, 1)])
-    adapter = Adapter(world.listener, world.listener, prior, world.language)
+    adapter = Adapter(world.listener, world.listener, prior)
     clean = [world.say(["cab", "bad", "dc"] * 2, 1000 + n)[0] for n in range(4)]
     heard = [spoken_by((-1) ** n, frames) for n, frames in enumerate(clean)]
-    together = adapter.adapt(Pieces(heard, [1, 1, 0, 1, 1]), "abcab", workers).frames
-    alone = adapter.adapt(Pieces(heard[::2], [1, 1]), "aa", workers).frames
+    label = recognising(world.language)
+    together = adapter.adapt(Pieces(heard, [1, 1, 0, 1, 1]), "abcab", workers, label).frames
+    alone = adapter.adapt(Pieces(heard[::2], [1, 1]), "aa", workers, label).frames
     np.testing.assert_equal(list(together)[::2], list(alone))
     for found, before, truth in zip(together, heard, clean, strict=True):
         assert np.abs(found - truth).mean() < 0.4 * np.abs(before - truth).mean()

@@ -3,45 +3,60 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from tbsr.adapt.fmllr import Prior, fit_prior, fit_transform, flat_prior, transformed
 from tbsr.align.gmm import Mixtures
 from tbsr.arrays import Bools, Floats, Ints, group_by, spans
-from tbsr.features.frames import Frames, join
+from tbsr.features.frames import Frames
 from tbsr.parallel import Workers
+
+
+class Transforms(NamedTuple):
+    matrices: Floats  # (speakers, D, D + 1)
 
 
 @dataclass
 class Speakers:
-    """The training frames as they came, and the transform that each speaker has so far."""
+    """The training frames as they came, and who said them."""
 
     frames: Frames
     names: Sequence[str]  # of each utterance's speaker
     workers: Workers
 
-    def __post_init__(self) -> None:
-        self._flat = flat_prior(self.frames.values.shape[1])
-        self._transforms = [self._flat.mean] * (self._numbers.max() + 1)
+    def start(self) -> Transforms:
+        """Those that leave the frames as they are."""
+        return Transforms(np.tile(self._flat.mean, (self._numbers.max() + 1, 1, 1)))
 
-    def refit(self, classes: Ints, mixtures: Mixtures) -> Frames:
-        """Take each transform a step nearer to the mixtures, and return the frames under them."""
-        frames, count = self.frames, len(self._transforms)
-        order, offsets = group_by(self._numbers, count)
+    def refit(self, transforms: Transforms, classes: Ints, mixtures: Mixtures) -> Transforms:
+        """Take each transform a step nearer to the mixtures."""
+        frames, starts, flat = self.frames, transforms.matrices, self._flat
+        order, offsets = group_by(self._numbers, len(starts))
 
         def fit(speaker: int) -> Floats:
             own = order[offsets[speaker] : offsets[speaker + 1]]
-            rows, start = spans(frames.offsets[own], frames.lengths[own]), self._transforms[speaker]
-            return fit_transform(frames.values[rows], classes[rows], start, mixtures, self._flat)
+            rows, start = spans(frames.offsets[own], frames.lengths[own]), starts[speaker]
+            return fit_transform(frames.values[rows], classes[rows], start, mixtures, flat)
 
-        self._transforms = list(self.workers.map(fit, range(count), "speakers"))
-        moved = map(transformed, frames.each(), (self._transforms[n] for n in self._numbers))
-        return join(moved, frames.lengths, frames.values.shape[1])
+        return Transforms(np.array([*self.workers.map(fit, range(len(starts)), "speakers")]))
 
-    def prior(self, utterances: Bools) -> Prior:
+    def move(self, transforms: Transforms, out: Frames) -> None:
+        """Fill `out` with the frames under their speakers' transforms."""
+        for utterance, number in enumerate(self._numbers):
+            out.of(utterance)[:] = transformed(
+                self.frames.of(utterance), transforms.matrices[number]
+            )
+
+    def prior(self, transforms: Transforms, utterances: Bools) -> Prior:
         """What the speakers of these utterances say about one who is new."""
-        return fit_prior([self._transforms[n] for n in np.unique(self._numbers[utterances])])
+        heard = self._numbers[utterances & (self.frames.lengths > 0)]
+        return fit_prior([*transforms.matrices[np.unique(heard)]])
+
+    @cached_property
+    def _flat(self) -> Prior:
+        return flat_prior(self.frames.width)
 
     @cached_property
     def _numbers(self) -> Ints:

@@ -14,8 +14,9 @@ from tbsr.align.viterbi import Alignment, force_align
 from tbsr.arrays import Bools, Floats, Ints
 from tbsr.errors import TbsrError
 from tbsr.features.frames import FRAMES_PER_SECOND, Frames
+from tbsr.journal import NO_JOURNAL, Journal
 from tbsr.lang.lexicon import SILENCE
-from tbsr.parallel import Workers, progress
+from tbsr.parallel import Workers
 from tbsr.settings import AlignSettings
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,7 @@ class Trainer:
     phones: int
     settings: AlignSettings
     workers: Workers
+    journal: Journal = NO_JOURNAL
 
     def __post_init__(self) -> None:
         self._graphs = [transcript_graph(words) for words in self.transcripts]
@@ -60,25 +62,28 @@ class Trainer:
                 self.frames.of(u)[:, 0], self.transcripts[u], self.phones
             )
         rounds = self.settings.flat_iterations
-        with progress("flat start", rounds) as bar:
-            for done in range(1, rounds + 1):
-                gaussians = max(1, round(self.settings.gaussians ** (2 * done / rounds - 1)))
-                hmm = self.estimate(tying, self.visible(alignment), gaussians)
-                alignment = self.align(hmm, subset if done < rounds else None)
-                bar.update()
-        return alignment
+
+        def step(alignment: Alignment, done: int) -> Alignment:
+            gaussians = max(1, round(self.settings.gaussians ** (2 * (done + 1) / rounds - 1)))
+            hmm = self.estimate(tying, self.visible(alignment), gaussians)
+            return self.align(hmm, subset if done + 1 < rounds else None)
+
+        return self.journal.iterate("flat start", alignment, step, rounds, shown=True)
 
     def train_triphones(self, alignment: Alignment, iterations: int) -> tuple[Tying, Alignment]:
         """Grow trees on an alignment, then estimate and realign in turn."""
         units = self.visible(alignment).units
         states = self.settings.states or scaled_states(int((units >= 0).sum()))
-        tying = grow_trees(
-            self.frames.values, units, self.phones, states, self.settings.word_positions
-        )
-        for _ in range(iterations):
-            hmm = self.estimate(tying, self.visible(alignment), self.settings.gaussians)
-            alignment = self.align(hmm)
-        log.info("%d tied states, %d Gaussians", tying.classes, len(hmm.mixtures.means))
+        growth = self.frames.values, units, self.phones, states, self.settings.word_positions
+        tying = self.journal.once("trees", Tying, lambda: grow_trees(*growth))
+        log.info("%d tied states", tying.classes)
+
+        def step(alignment: Alignment, _: int) -> Alignment:
+            return self.align(
+                self.estimate(tying, self.visible(alignment), self.settings.gaussians)
+            )
+
+        alignment = self.journal.iterate("alignment", alignment, step, iterations)
         return tying, alignment
 
     def visible(self, alignment: Alignment) -> Alignment:

@@ -28,6 +28,7 @@ def main() -> int:
     console.setFormatter(_Formatter())
     log.addHandler(console)
     log.setLevel(logging.DEBUG)
+    logging.raiseExceptions = False  # on a full disk, the work itself reports that
     try:
         arguments.handler(arguments)
     except TbsrError as error:

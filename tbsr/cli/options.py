@@ -16,7 +16,7 @@ def add_work_options(parser: ArgumentParser) -> None:
     add_data_options(parser)
 
 
-def add_data_options(parser: ArgumentParser) -> None:
+def add_data_options(parser: _ActionsContainer) -> None:
     add = parser.add_argument
     add("--allow-pipes", action="store_true", help="run the commands in wav.scp")
     about = "a tier of the TextGrid or ELAN files to read; it may be repeated, and * is a wildcard"
@@ -29,6 +29,17 @@ def read_transcribed(folder: Path, arguments: Namespace) -> "list[Utterance]":
 
     pipes, tiers = arguments.allow_pipes, arguments.tiers
     return read_data_dir(folder, need_text=True, allow_pipes=pipes, tiers=tiers)
+
+
+def add_settings_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help="settings, as TOML")
+    add_set_option(parser, "change a setting")
+
+
+def add_set_option(parser: ArgumentParser, about: str) -> None:
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help=about
+    )
 
 
 def number(kind: Callable[[str], float], low: float, high: float = math.inf) -> Callable:

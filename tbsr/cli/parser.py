@@ -15,6 +15,7 @@ from tbsr.cli import (
     study_eset,
     study_gaussian,
     transcribe,
+    validate,
 )
 
 #: By name: what adds a command's options, and its summary.
@@ -28,6 +29,7 @@ COMMANDS: Commands = {
     "run": (run.configure, "train a recogniser, and score it"),
     "demo": (run.configure_demo, "run the WSJ recipe on the synthetic speech that ships with tbsr"),
     "prepare": (prepare.configure, "write the Kaldi data folders of a corpus"),
+    "validate": (validate.configure, "list every problem in a folder of data, and what it holds"),
     "transcribe": (transcribe.configure, "write down the words in recordings"),
     "align": (align.configure, "find when the words and phones of transcripts were said"),
     "explain": (explain.configure, "show the templates behind a decision, to see and hear"),

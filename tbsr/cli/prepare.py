@@ -25,6 +25,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def prepare(arguments: Namespace) -> None:
+    from tbsr.pipeline.experiment import Experiment
+
+    Experiment(arguments.out.absolute().parent).check_idle()  # a recipe prepares EXP/data
     folders = arguments.corpus, arguments.out
     if arguments.name == "wsj":
         from tbsr.corpus import wsj

@@ -3,9 +3,10 @@
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
-from tbsr.cli.options import add_decoding_options, add_wsj_options
+from tbsr.cli.options import add_decoding_options, add_settings_options, add_wsj_options
 from tbsr.errors import TbsrError
 
 log = logging.getLogger(__name__)
@@ -18,26 +19,16 @@ SYNTHETIC = "The demo's speech is synthetic: these figures say nothing about rea
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--train", type=Path, required=True, metavar="DIR", help="training data")
-    parser.add_argument(
-        "--dev",
-        type=Path,
-        metavar="DIR",
-        help="data to tune on (default: held-out training speakers)",
-    )
-    parser.add_argument(
-        "--test",
-        type=Path,
-        required=True,
-        nargs="+",
-        action="extend",
-        metavar="DIR",
-        help="data to report on",
-    )
-    parser.add_argument(
-        "--lexicon", type=Path, required=True, metavar="FILE", help="pronunciations"
-    )
-    parser.add_argument("--lm", type=Path, required=True, metavar="FILE", help="an ARPA model")
+    add = partial(parser.add_argument, type=Path, metavar="DIR")
+    add("--train", required=True, help="training data: a folder of recordings, or Kaldi's files")
+    add("--dev", help="data to tune on (default: held-out training speech)")
+    about = "data to report on (default: other held-out training speech)"
+    add("--test", nargs="+", action="extend", default=[], help=about)
+    add = partial(add, metavar="FILE")
+    add("--lexicon", help="pronunciations (default: CMUdict's, or else the words' letters)")
+    add("--lm", help="an ARPA model (default: one made from the training transcripts)")
+    about = "more text for that default, a sentence on each line"
+    add("--lm-text", nargs="+", action="extend", default=[], help=about)
     _add_experiment_options(parser)
     parser.set_defaults(handler=run)
 
@@ -52,24 +43,31 @@ def run(arguments: Namespace) -> None:
     from tbsr.config import load_settings
     from tbsr.pipeline.experiment import Experiment
     from tbsr.pipeline.plan import STAGES, find_stage
-    from tbsr.pipeline.runner import Run
-    from tbsr.pipeline.task import read_task
 
-    settings = load_settings(arguments.config, arguments.set)
+    settings, experiment = load_settings(arguments.config, arguments.set), Experiment(arguments.exp)
     first = None if arguments.stage is None else find_stage(arguments.stage)
     last = find_stage(arguments.stop_stage)
-    files = arguments.train, arguments.dev, arguments.test, arguments.lexicon, arguments.lm
-    task = read_task(*files, arguments.rescore_lm, settings.align.held_out, arguments.allow_pipes)
-    if task.rescore_lm:
+    if not arguments.dry_run:
+        experiment.check_idle()
+
+    from tbsr.pipeline.runner import Run
+    from tbsr.pipeline.task import Inputs, read_task
+
+    data = arguments.train, arguments.dev, arguments.test
+    language = arguments.lexicon, arguments.lm, arguments.lm_text, arguments.rescore_lm
+    task = read_task(Inputs(*data, *language, arguments.allow_pipes, arguments.tiers), settings)
+    if arguments.rescore_lm:
         from tbsr.decode.rescoring import import_kenlm
 
         import_kenlm()  # rather now than after training
-    experiment, donors = Experiment(arguments.exp), [*map(Experiment, arguments.donors)]
-    request = Run(task, settings, experiment, first, last, donors)
+    donors = [*map(Experiment, arguments.donors)]
+    request = Run(
+        task, settings, experiment, first, last, donors, arguments.nj, arguments.scheduler
+    )
     if arguments.dry_run:
         print(*request.plan(), sep="\n")
         return
-    request.execute(arguments.command_line, arguments.nj)
+    request.execute(arguments.command_line)
     if last == STAGES[-1]:
         sets = experiment.results()["sets"]
         for name, result in sets.items():
@@ -81,21 +79,23 @@ def run(arguments: Namespace) -> None:
 def demo(arguments: Namespace) -> None:
     from tbsr.corpus import wsj
     from tbsr.corpus.demo import unpack
+    from tbsr.pipeline.experiment import Experiment
 
+    Experiment(arguments.exp).check_idle()
     discs, data = arguments.exp / "demo_discs", arguments.exp / "data"
     print(SYNTHETIC, flush=True)
     unpack(discs)
     wsj.prepare(discs, data, bigram=arguments.bigram, spk2gender=arguments.spk2gender)
     sets = {"train": data / "train", "dev": data / "dev", "test": [data / "test"]}
-    run(Namespace(**vars(arguments), **sets, lexicon=data / "lexicon.txt", lm=data / "lm.arpa"))
+    language = {"lexicon": data / "lexicon.txt", "lm": data / "lm.arpa", "lm_text": []}
+    run(Namespace(**vars(arguments), **sets, **language))
 
 
 def _add_experiment_options(parser: ArgumentParser) -> None:
     parser.epilog = STAGE_HELP
     add = parser.add_argument
     add("--exp", type=Path, required=True, metavar="DIR", help="the experiment's folder")
-    add("--config", type=Path, metavar="FILE", help="settings, as TOML")
-    add("--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="change a setting")
+    add_settings_options(parser)
     add("--stage", metavar="S", help="rerun from this stage, given by number or name")
     add("--stop-stage", default="score", metavar="S", help="stop after this stage")
     add(
@@ -108,6 +108,7 @@ def _add_experiment_options(parser: ArgumentParser) -> None:
         help="take over the stages that match in this experiment",
     )
     add("--dry-run", action="store_true", help="show what would run, and why")
+    add("--scheduler", metavar="ADDRESS", help="run the heavy steps on this Dask cluster")
     add_decoding_options(parser)
 
 

@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="DIR",
-        help="AN4, a Kaldi data folder of isolated words, or a folder with train/ and test/",
+        help="AN4, a data folder of isolated words, or a folder with train/ and test/",
     )
     add("--out", type=Path, required=True, metavar="DIR", help="where the curves and figure go")
     add(
@@ -52,6 +52,6 @@ def study(arguments: Namespace) -> None:
     from tbsr.parallel import local_workers
 
     settings = EsetSettings(**{f.name: getattr(arguments, f.name) for f in fields(EsetSettings)})
-    corpus = read_corpus(arguments.corpus, arguments.test, arguments.allow_pipes)
+    corpus = read_corpus(arguments.corpus, arguments.test, arguments.allow_pipes, arguments.tiers)
     with local_workers(arguments.nj) as workers:
         print(run_study(corpus, arguments.out, settings, workers), end="")

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tbsr.cli.options import add_decoding_options, add_output_options, number
+from tbsr.cli.options import add_decoding_options, add_output_options, add_set_option, number
 from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form
 
 
@@ -15,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     add_output_options(parser, list(SUFFIXES), "text", "phone recognises phones, with no word list")
     add("--nbest", type=number(int, 1), metavar="N", help="the N best sentences, in text or json")
     add("--lm", type=Path, metavar="FILE", help="an ARPA model to use in place of the model's own")
+    add_set_option(parser, "change a setting of select, graph or search")
     add_decoding_options(parser)
     parser.set_defaults(handler=transcribe)
 
@@ -36,6 +37,7 @@ def transcribe(arguments: Namespace) -> None:
             rescore_lm=arguments.rescore_lm,
             unit=arguments.unit,
             encoder=arguments.encoder,
+            settings=arguments.set,
         )
         return recognizer.transcribe_all(utterances, workers, alternatives=form.needs_lattice)
 

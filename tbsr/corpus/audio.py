@@ -1,6 +1,8 @@
 """An utterance's samples, from a file, a command or an array."""
 
+import errno
 import os
+import signal
 import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -25,6 +27,8 @@ MAX_OVERSHOOT = 0.5
 #: No speech is stored at a lower rate, and resampling from one could fill the memory.
 MIN_RATE = 1000
 MAX_RATE = 1_000_000
+#: A command that ends by one of these says nothing about its recording. 9 is SIGKILL.
+_STOPPED = (signal.SIGINT, signal.SIGTERM, 9)
 
 #: An utterance's samples at a given rate, a block at a time.
 Reader = Callable[[Utterance, int], Iterable[Samples]]
@@ -144,6 +148,10 @@ def _open(source: str) -> Iterator[BinaryIO]:
         return
     with TemporaryFile() as file:
         done = subprocess.run(source[:-1], shell=True, stdin=DEVNULL, stdout=file, stderr=PIPE)
+        if -done.returncode in _STOPPED or done.returncode - 128 in _STOPPED:
+            raise TbsrError(f"{source}: the command was stopped; run this again")
+        if done.returncode:
+            file.write(bytes(BLOCK_SIZE))  # a full disk is no fault of the recording's
         if done.returncode or not file.seek(0, os.SEEK_END):
             outcome = (
                 f"failed with status {done.returncode}" if done.returncode else "wrote no audio"
@@ -158,6 +166,8 @@ def _named_errors(source: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
         raise AudioError(f"{source}: {error.strerror}; check the path") from None
     except BadAudioError as error:
         raise AudioError(f"{source}: {error}") from None

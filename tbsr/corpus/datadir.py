@@ -34,7 +34,7 @@ def read_kaldi_folder(
         with reporting(complain):
             own = _segment(row, recordings) if segmented else Utterance(key, "", key)
             if source := sources.get(own.recording or key):
-                utterances.append(replace(own, source=source))
+                utterances.append(replace(own, source=source, origin=f"{row.path}:{row.line}"))
 
     speakers, speaker_rows = {}, table("utt2spk")
     if (folder / "utt2spk").exists():

@@ -1,11 +1,12 @@
 """The unit of speech that every reader of data gives."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tbsr.errors import FileError
 from tbsr.files import read_json, write_json
+from tbsr.limits import UTTERANCE_SECONDS, UTTERANCE_WORDS
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,25 @@ class Utterance:
     gender: str | None = None
     #: For a segment, its recording's name.
     recording: str | None = field(default=None, compare=False, repr=False)
+    #: The file and line that list it, if there are any.
+    origin: str = field(default="", compare=False, repr=False)
 
     @property
     def is_segment(self) -> bool:
         """Whether this is a part of its recording, and not simply all of it."""
         return self.start > 0 or self.end is not None
+
+    def error(self, predicate: str) -> FileError:
+        return FileError(self.origin or self.source, None, f"{self.id} {predicate}")
+
+
+def check_utterance(utterance: Utterance, seconds: float) -> None:
+    """Refuse one that is too long to train on."""
+    if seconds > UTTERANCE_SECONDS or len(utterance.words or ()) > UTTERANCE_WORDS:
+        raise utterance.error(
+            f"is over the limit for training, of {UTTERANCE_SECONDS // 60} minutes and "
+            f"{UTTERANCE_WORDS} words; divide it with a TextGrid, an ELAN file or segments"
+        )
 
 
 def is_command(source: str) -> bool:
@@ -49,7 +64,7 @@ def whole_file(path: Path) -> Utterance:
 
 def save_utterances(path: Path, utterances: Sequence[Utterance]) -> None:
     """As a model or an experiment keeps them."""
-    write_json(path, [asdict(utterance) for utterance in utterances])
+    write_json(path, [{**vars(utterance), "origin": ""} for utterance in utterances])
 
 
 def load_utterances(path: Path) -> list[Utterance]:

@@ -27,20 +27,23 @@ EM_STEPS = 2
 Labeller = Callable[[Listener, int, Floats], Ints]
 
 
+def recognising(language: Language, weights: Weights = WEIGHTS) -> Labeller:
+    """For speech whose words are not known."""
+    return lambda listener, _, frames: listener.label(frames, language, weights, BEAMS)
+
+
 @dataclass(frozen=True)
 class Adapter:
     unadapted: Listener  # for frames as they come
     adapted: Listener  # for frames after their speaker's transform
     prior: Prior
-    language: Language
-    weights: Weights = WEIGHTS
 
     def adapt(
         self,
         pieces: Pieces,
         speakers: Sequence[str],
         workers: Workers,
-        label: Labeller | None = None,
+        label: Labeller,
     ) -> Pieces:
         """Move the pieces into the common space. `speakers` has each utterance's."""
         groups, moved = pieces.by_speaker(speakers), pieces.frames
@@ -49,15 +52,12 @@ class Adapter:
         transforms = [self.prior.mean] * len(groups)
         for listener in (self.unadapted, self.adapted):
             sampled = [piece for own in heard for piece in own]
-            find = partial(_label_piece, label or self._recognise, listener, moved)
+            find = partial(_label_piece, label, listener, moved)
             labels = dict(zip(sampled, workers.map(find, sampled, "adapting"), strict=True))
             fit = partial(self._fit, pieces.frames, labels)
             transforms = list(workers.map(fit, [*zip(heard, transforms, strict=True)]))
             moved = Computed(partial(_move, pieces.frames, owners, transforms), len(owners))
         return pieces._replace(frames=moved, transforms=transforms)
-
-    def _recognise(self, listener: Listener, _: int, frames: Floats) -> Ints:
-        return listener.label(frames, self.language, self.weights, BEAMS)
 
     def _fit(
         self,
@@ -83,7 +83,7 @@ class Normaliser:
         pieces: Pieces,
         speakers: Sequence[str],
         workers: Workers,
-        label: Labeller | None = None,
+        label: Labeller,
     ) -> Pieces:
         """Pieces as the decoder takes them: projected, and perhaps adapted."""
         projected = Computed(lambda n: self.projection.apply(pieces.frames[n]), len(pieces.frames))

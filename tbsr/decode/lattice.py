@@ -7,6 +7,7 @@ import numpy as np
 
 from tbsr.arrays import HUGE, Bools, Floats, Ints, kernel, offsets_of
 from tbsr.lang.prefix_tree import PAUSE
+from tbsr.settings import SearchSettings
 
 
 class Weights(NamedTuple):
@@ -18,6 +19,12 @@ class Weights(NamedTuple):
     lm_weight: float
     word_penalty: float
     hmm_weight: float
+
+
+def fixed_weights(settings: SearchSettings, others: Weights) -> Weights:
+    """The weights that the settings fix, and the others as given."""
+    fixed = {name: getattr(settings, name) for name in Weights._fields}
+    return others._replace(**{name: x for name, x in fixed.items() if x is not None})
 
 
 class Lattice(NamedTuple):

@@ -12,7 +12,9 @@ import numpy as np
 from tbsr.arrays import offsets_of
 from tbsr.decode.lattice import Lattice
 from tbsr.errors import FileError, TbsrError
-from tbsr.lang.arpa import END, UNKNOWN_WORD, is_binary, rewrite_arpa
+from tbsr.lang.arpa import END, UNKNOWN_WORD, read_arpa
+from tbsr.lang.arpa_writer import write_arpa
+from tbsr.lang.packing import is_binary
 from tbsr.lang.prefix_tree import PAUSE
 
 log = logging.getLogger(__name__)
@@ -80,7 +82,9 @@ class Rescorer:
         config = self._kenlm.Config()
         config.show_progress, config.arpa_complain = False, self._kenlm.ARPALoadComplain.NONE
         with TemporaryDirectory() as folder:
-            source = path if is_binary(path) else rewrite_arpa(path, Path(folder) / "lm.arpa")
+            source = (
+                path if is_binary(path) else write_arpa(Path(folder, "lm.arpa"), *read_arpa(path))
+            )
             try:
                 return self._kenlm.Model(str(source), config)
             except OSError as error:

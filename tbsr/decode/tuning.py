@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from tbsr.decode.lattice import Lattice, Weights, arc_costs, best_path, concatenate
+from tbsr.decode.lattice import Lattice, Weights, arc_costs, best_path, concatenate, fixed_weights
 from tbsr.lang.prefix_tree import PAUSE
 from tbsr.scoring.wer import count_errors, percent
 from tbsr.settings import SearchSettings
@@ -30,8 +30,7 @@ class Tuned(NamedTuple):
 
 def first_weights(settings: SearchSettings) -> Weights:
     """The weights that the settings fix, and a guess at the others."""
-    fixed = {name: getattr(settings, name) for name in Weights._fields}
-    return FIRST_GUESS._replace(**{name: x for name, x in fixed.items() if x is not None})
+    return fixed_weights(settings, FIRST_GUESS)
 
 
 def is_free(settings: SearchSettings) -> list[bool]:

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -23,13 +24,14 @@ from tbsr.enrol.banking import extended_index
 from tbsr.enrol.vocabulary import extended_lexicon
 from tbsr.errors import FileError, TbsrError
 from tbsr.features.frames import FRAMES_PER_SECOND, Frames, join
-from tbsr.files import read_json, write_json
+from tbsr.files import write_json
 from tbsr.lang.habits import endings_of, save_habits
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import Lexicon, save_lexicon
-from tbsr.lang.swapping import with_new_words
+from tbsr.lang.swapping import lexicon_for, with_new_words
 from tbsr.metric.sparse import SparseMetric
-from tbsr.model import MANIFEST, part_finder, read_manifest, write_manifest
+from tbsr.model import Model, write_manifest
+from tbsr.orthography import save_orthography
 from tbsr.parallel import Workers
 from tbsr.parts import Parts
 from tbsr.templates.database import cut_templates
@@ -55,23 +57,28 @@ def enrol(
     encoder: str | None = None,
 ) -> None:
     """Write a new model at `out`, which appears whole or not at all. The old one is only read."""
-    settings, weights = read_manifest(model)
+    old = Model(model)
     out = out.resolve()
     _check_free(model, out)
-    parts = Parts(part_finder(model), settings)
-    said = [word for utterance in utterances for word in utterance.words or ()]
-    extended, wanted = extended_lexicon(parts, lexicon, said)
+    parts = Parts(old.find, old.settings)
+    given = lexicon_for(lexicon, parts.inventory, parts.habits) if lexicon else None
+    orthography = parts.orthography.keeping(given.spoken_words() if given else ())
+    utterances = [replace(u, words=orthography.clean(u.words or ())) for u in utterances]
+    said = [orthography.spoken(u.words or ()) for u in utterances]
+    extended, wanted = extended_lexicon(parts, given, said)
     speech = _align(parts, utterances, extended, encoder, workers)
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
         folder = Path(scratch, "model")
         _write_templates(parts, speech, _write_hmm(parts, speech, folder), folder, workers)
         _write_language(parts, speech, extended, wanted, folder)
-        for name in read_json(model / MANIFEST)["sizes"]:
+        save_orthography(folder / "orthography.json", orthography)
+        for name in old.files:
             if not (folder / name).exists():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(model / name, folder / name)
-        write_manifest(folder, settings, weights)
+        old.check_unchanged()
+        write_manifest(folder, old.settings, old.weights)
         _check_free(model, out)
         folder.replace(out)
 

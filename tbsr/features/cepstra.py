@@ -1,6 +1,6 @@
 """Mel cepstra, and their mean normalisation."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -123,11 +123,3 @@ class Mean:
     @property
     def value(self) -> Floats:
         return np.asarray(self.total / max(self.count, 1), np.float32)
-
-
-def normalise(utterances: Sequence[Cepstra]) -> list[Floats]:
-    """Subtract the mean of one speaker's utterances."""
-    mean = Mean()
-    for cepstra in utterances:
-        mean.add(cepstra)
-    return [values - mean.value for values, _ in utterances]

@@ -1,12 +1,13 @@
 """From recordings to mean-normalised cepstra."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from tbsr.arrays import Floats
 from tbsr.corpus.audio import read_blocks, sample_rate
-from tbsr.corpus.utterance import Utterance
+from tbsr.corpus.utterance import Utterance, check_utterance
 from tbsr.errors import AudioError, TbsrError
-from tbsr.features.cepstra import Cepstra, FrontEnd, analyse, normalise
+from tbsr.features.cepstra import Cepstra, FrontEnd, Mean, analyse
 from tbsr.features.frames import Frames, join
 from tbsr.parallel import Workers
 
@@ -28,25 +29,35 @@ def common_rate(utterances: Sequence[Utterance]) -> int:
 
 
 def extract(
-    utterances: Sequence[Utterance], front_end: FrontEnd, workers: Workers
+    utterances: Sequence[Utterance], front_end: FrontEnd, workers: Workers, limited: bool = False
 ) -> tuple[Frames, dict[str, str]]:
-    """The cepstra, and by id why any utterance is unreadable. Those have no frames."""
+    """The cepstra, and by id why any utterance is unreadable. Those have no frames.
+
+    If `limited`, one that is too long to train on is an error.
+    """
+    rate = int(front_end.rate[0])
+
+    def samples(utterance: Utterance) -> Iterator[Floats]:
+        seconds = 0.0
+        for block in read_blocks(utterance, rate):
+            seconds += len(block) / rate
+            if limited:
+                check_utterance(utterance, seconds)
+            yield block
 
     def read(utterance: Utterance) -> tuple[Cepstra, str | None]:
         try:
-            return analyse(front_end, read_blocks(utterance, int(front_end.rate[0]))), None
+            return analyse(front_end, samples(utterance)), None
         except AudioError as error:
             return analyse(front_end, []), str(error)
 
-    results = list(workers.map(read, utterances, "features"))
-    by_speaker = defaultdict(list)
-    for number, utterance in enumerate(utterances):
-        by_speaker[utterance.speaker].append(results[number][0])
-    normalised = {speaker: iter(normalise(own)) for speaker, own in by_speaker.items()}
-    frames = join(
-        (next(normalised[utterance.speaker]) for utterance in utterances),
-        [len(cepstra.values) for cepstra, _ in results],
-        front_end.dct.shape[1],
-    )
-    problems = zip(utterances, results, strict=True)
-    return frames, {utterance.id: problem for utterance, (_, problem) in problems if problem}
+    means: dict[str, Mean] = defaultdict(Mean)
+    values, problems = [], {}
+    results = workers.map(read, utterances, "features")
+    for utterance, (cepstra, problem) in zip(utterances, results, strict=True):
+        means[utterance.speaker].add(cepstra)
+        values.append(cepstra.values)
+        if problem:
+            problems[utterance.id] = problem
+    normalised = (own - means[u.speaker].value for u, own in zip(utterances, values, strict=True))
+    return join(normalised, [*map(len, values)], front_end.dct.shape[1]), problems

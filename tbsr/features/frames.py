@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, offsets_of
+from tbsr.arrays import Bools, Floats, Ints, offsets_of
 
 FRAMES_PER_SECOND = 100
 
@@ -68,7 +68,20 @@ class StoredFrames(NamedTuple):
             file.write(frames.tobytes())
 
 
-Stream = Frames | StoredFrames
+class Subset:
+    """Frames in which all but the chosen utterances are empty."""
+
+    def __init__(self, whole: "Stream", chosen: Bools) -> None:
+        self.whole, self.chosen = whole, chosen
+        self.width: int = whole.width
+        self.lengths: Ints = whole.lengths * chosen
+        self.offsets = offsets_of(self.lengths)
+
+    def of(self, utterance: int, part: slice = slice(None)) -> Floats:
+        return self.whole.of(utterance, part if self.chosen[utterance] else slice(0))
+
+
+Stream = Frames | StoredFrames | Subset
 
 
 def join(utterances: Iterable[Floats], lengths: Sequence[int] | Ints, dimensions: int) -> Frames:

@@ -8,15 +8,43 @@ where gamma(h), the share that the discounts took, is also the back-off weight. 
 order, a counts the distinct words that come before an n-gram, unless it begins a sentence.
 """
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
 from tbsr.arrays import Floats, Ints, spans
-from tbsr.lang.arpa import BEGIN, END, LOG_ZERO, Section
+from tbsr.errors import TbsrError
+from tbsr.lang.arpa import BEGIN, END, LOG_ZERO, UNKNOWN_WORD, Section
+from tbsr.lang.lexicon import Lexicon
+from tbsr.limits import NGRAMS
 
 #: For counts of 1, 2 and more, where the text is too small or too regular to estimate them.
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+
+
+def model_of_sentences(
+    sentences: Iterable[Sequence[str]], lexicon: Lexicon, listed: Iterable[str], order: int
+) -> tuple[list[str], list[Section]]:
+    """Over their words and the `listed` ones, as the lexicon spells them. Others are ``<unk>``."""
+    numbers, tokens, lengths = {UNKNOWN_WORD: 0}, array("i"), array("i")
+
+    @cache
+    def number(word: str) -> int:
+        found = lexicon.find(word)
+        return numbers.setdefault(found, len(numbers)) if found and lexicon.is_spoken(found) else 0
+
+    for words in sentences:
+        tokens.extend(map(number, words))
+        lengths.append(len(words))
+        if len(tokens) > (most := NGRAMS // max(order - 1, 1)):
+            raise TbsrError(f"a {order}-gram takes at most {most:,} words; give less --lm-text")
+    for word in listed:
+        number(word)
+    if len(numbers) == 1:
+        raise TbsrError("no word is left once some speech is held out; add transcribed speech")
+    return estimate([*numbers], np.asarray(tokens), np.asarray(lengths), order)
 
 
 def estimate(

@@ -12,7 +12,7 @@ import numpy as np
 from tbsr.arrays import Floats, Ints, kernel, offsets_of
 from tbsr.errors import FileError
 from tbsr.lang.arpa import BEGIN, END, MARKERS, Section, read_arpa
-from tbsr.lang.lexicon import UNKNOWN, Lexicon
+from tbsr.lang.lexicon import Lexicon
 from tbsr.text import fold
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,13 @@ def compile_ngrams(path: Path, lexicon: Lexicon) -> tuple[list[str], Ngrams]:
     ``len(words)`` is ``</s>``. Words that the model keeps apart and the lexicon does not
     (``May`` and ``may``) have an id each, so a spelling can occur twice.
     """
-    vocabulary, sections = read_arpa(path)
+    return compile_model(path, *read_arpa(path), lexicon)
+
+
+def compile_model(
+    path: Path, vocabulary: list[str], sections: list[Section], lexicon: Lexicon
+) -> tuple[list[str], Ngrams]:
+    """The same for a model that has been read."""
     spellings = _spellings(path, vocabulary, lexicon)
     return list(spellings.values()), compile_sections(vocabulary, sections, list(spellings))
 
@@ -106,12 +112,21 @@ def unigram_model(counts: Sequence[int]) -> Ngrams:
     return Ngrams(zeros[:1], costs, offsets, words, costs, zeros, 0 * costs[:1], zeros[:1])
 
 
+def sentence_costs(ngrams: Ngrams, words: Sequence[int | None]) -> list[float]:
+    """Of each word and of the end. None is a word that has no cost, and leaves no history."""
+    state, costs = int(ngrams.start[0]), []
+    for word in (*words, len(ngrams.unigram) - 1):
+        if word is None:
+            state = 0
+        else:
+            cost, state = step(ngrams, state, word)
+            costs.append(float(cost))
+    return costs
+
+
 def sentence_model(ngrams: Ngrams, words: Sequence[int]) -> Ngrams:
     """A model in which these words cost what they do in `ngrams`, and all else is FORBIDDEN."""
-    size, state, costs = len(ngrams.unigram), int(ngrams.start[0]), []
-    for word in (*words, size - 1):
-        cost, state = step(ngrams, state, word)
-        costs.append(cost)
+    size, costs = len(ngrams.unigram), sentence_costs(ngrams, words)
     states = np.arange(len(costs) + 2, dtype=np.int32)
     return Ngrams(
         start=states[1:2],
@@ -137,7 +152,7 @@ def _spellings(path: Path, vocabulary: list[str], lexicon: Lexicon) -> dict[str,
         if _marker(word):
             continue
         spelling = lexicon.find(word)
-        if spelling and any(max(way.phones) > UNKNOWN for way in lexicon.entries[spelling]):
+        if spelling and lexicon.is_spoken(spelling):
             found.append((spelling, word))
         else:
             missing.append(word)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tbsr.align.gmm import Mixtures, gaussian_shares, powers
 from tbsr.arrays import Floats, Ints, kernel
+from tbsr.journal import NO_JOURNAL, Journal
 from tbsr.mce.confusions import TEMPERATURE, Confusions, expected_errors
 from tbsr.parallel import Workers
 
@@ -22,14 +23,17 @@ def train_mixtures(
     confusions: Sequence[Confusions],
     steps: int,
     workers: Workers,
+    journal: Journal = NO_JOURNAL,
 ) -> Mixtures:
     """Lower the expected errors in the confusions, by moving the means and variances."""
     frames = sum(int(own.frames[0]) for own in confusions)
-    for step in range(steps):
+
+    def step(mixtures: Mixtures, number: int) -> Mixtures:
         loss, statistics = _accumulate(mixtures, values, confusions, workers)
-        log.info("MCE of the HMM, step %d: loss %.4f", step, loss / frames)
-        mixtures = _updated(mixtures, statistics)
-    return mixtures
+        log.info("MCE of the HMM, step %d: loss %.4f", number, loss / frames)
+        return _updated(mixtures, statistics)
+
+    return journal.iterate("MCE of the HMM", mixtures, step, steps)
 
 
 def _accumulate(

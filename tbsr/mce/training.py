@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Bools
+from tbsr.arrays import Bools, Floats
 from tbsr.features.moments import class_moments
+from tbsr.journal import NO_JOURNAL, Journal
 from tbsr.metric.curves import Point, distance_from
 from tbsr.metric.loss import Evaluation
-from tbsr.metric.optimiser import annealing, make_optimiser
+from tbsr.metric.optimiser import Adam, annealing
 from tbsr.metric.sparse import SparseMetric, correlated_pairs, mahalanobis
-from tbsr.parallel import progress
 from tbsr.settings import MetricSettings
 from tbsr.templates.database import Templates
 
@@ -41,27 +41,45 @@ def initial_metric(
     return mahalanobis(covariances, correlated_pairs(covariances, threshold, settings.pattern))
 
 
+class _Descent(NamedTuple):
+    parameters: Floats
+    mean: Floats  # Adam's moments
+    square: Floats
+    curve: Floats  # a Point in each row
+
+
 def train(
-    metric: SparseMetric, batches: Sequence[Batch], settings: MetricSettings
+    start: SparseMetric,
+    batches: Sequence[Batch],
+    settings: MetricSettings,
+    journal: Journal = NO_JOURNAL,
 ) -> Iterator[Checkpoint]:
     """Descend, with steps that shrink to nothing in the second half. The start comes first."""
-    start, curve = metric.matrices(), [Point(0, 0.0)]
-    yield Checkpoint(metric, 0.0, curve.copy())
+    yield Checkpoint(start, 0.0, [Point(0, 0.0)])
     if not batches:
         return
-    optimiser = make_optimiser(settings.optimiser, settings.step_size)
-    random = np.random.default_rng(0)
+    matrices, random, adam = start.matrices(), np.random.default_rng(0), Adam(settings.step_size)
     schedule = np.concatenate([random.permutation(len(batches)) for _ in range(settings.epochs)])
+
+    def descend(state: _Descent, _: int) -> _Descent:
+        metric, step = start._replace(parameters=state.parameters), len(state.curve) - 1
+        loss, error, gradient = batches[schedule[step]](metric)
+        # Each class has its share of the gradient; one step size should suit any number.
+        gradient = gradient * len(gradient)
+        adam.steps, adam.mean, adam.square = step, state.mean, state.square
+        move = adam(gradient) if settings.optimiser == "adam" else -settings.step_size * gradient
+        metric = metric.moved(annealing(step, len(schedule)) * move)
+        before = Point(*state.curve[-1])._replace(loss=loss, training_error=error)
+        after = Point(step + 1, distance_from(matrices, metric.matrices()))
+        curve = np.vstack([state.curve[:-1], before, after])
+        return _Descent(metric.parameters, adam.mean, adam.square, curve)
+
+    state = _Descent(start.parameters, adam.mean, adam.square, np.array([Point(0, 0.0)]))
     stretches = np.array_split(np.arange(len(schedule)), min(settings.checkpoints, len(schedule)))
     for number, stretch in enumerate(stretches, start=1):
-        with progress("MCE", len(stretch)) as bar:
-            for step in stretch.tolist():
-                loss, error, gradient = batches[schedule[step]](metric)
-                curve[step] = curve[step]._replace(loss=loss, training_error=error)
-                # Each class has its share of the gradient; one step size should suit any number.
-                move = optimiser(gradient * len(gradient))
-                metric = metric.moved(annealing(step, len(schedule)) * move)
-                curve.append(Point(step + 1, distance_from(start, metric.matrices())))
-                bar.update()
+        state = journal.iterate(f"MCE, part {number}", state, descend, len(stretch), shown=True)
+        curve = [Point(int(step), *rest) for step, *rest in state.curve.tolist()]
         log.info("MCE: loss %.4f", np.mean([curve[step].loss for step in stretch]))
-        yield Checkpoint(metric, number / len(stretches), curve.copy())
+        yield Checkpoint(
+            start._replace(parameters=state.parameters), number / len(stretches), curve
+        )

@@ -1,13 +1,8 @@
 """From gradients to steps."""
 
-from collections.abc import Callable
-from typing import Literal
-
 import numpy as np
 
 from tbsr.arrays import Floats
-
-Optimiser = Callable[[Floats], Floats]
 
 
 class Adam:
@@ -40,8 +35,3 @@ class Adam:
 def annealing(step: int, steps: int) -> float:
     """The share of a full step to take: all of it at first, and nothing by the end."""
     return min(1, 2 - 2 * step / steps)
-
-
-def make_optimiser(kind: Literal["adam", "gradient"], size: float) -> Optimiser:
-    """Adam, or the paper's plain gradient descent."""
-    return Adam(size) if kind == "adam" else lambda gradient: -size * gradient

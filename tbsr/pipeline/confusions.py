@@ -31,13 +31,20 @@ def save_confusions(
             for number, batch in enumerate(deal_batches(own, frames.lengths)):
                 batches[_folder(job, view, fold) / f"{number:05}"] = batch
         left &= ~job.visible(view)
+    journal, names = (
+        job.journal.part("confusions"),
+        {folder: f"{n}" for n, folder in enumerate(batches)},
+    )
+    wanted = [folder for folder in batches if not journal.find(names[folder])]
     found = job.workers.map(
         lambda batch: gather(batch, frames, truth, listener, language),
-        list(batches.values()),
+        [batches[folder] for folder in wanted],
         "confusions",
     )
-    for folder, confusions in zip(batches, found, strict=True):
-        arrays.save(folder, confusions)
+    for folder, confusions in zip(wanted, found, strict=True):
+        journal.keep(names[folder], confusions)
+    for folder, name in names.items():
+        journal.share(name, folder)
 
 
 def load_confusions(job: Job, view: View) -> list[list[Confusions]]:

@@ -4,18 +4,19 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from tbsr.decode.adaptation import recognising
 from tbsr.decode.pieces import Pieces
 from tbsr.parts import Parts
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import features
+from tbsr.pipeline.task import DEV, is_held_out
 from tbsr.settings import Settings
 
 #: Each part of a model, and the stage that makes it. Some are made once for each view.
 SHARED_PARTS = {
     "lexicon.json": "prepare",
     "phones.json": "prepare",
-    "words.json": "prepare",
-    "ngrams": "prepare",
+    "orthography.json": "prepare",
     "front_end": "features",
     "encoder": "features",  # if there is one
     "projection": "project",
@@ -25,6 +26,8 @@ SHARED_PARTS = {
     "utterances.json": "search",
 }
 VIEW_PARTS = {
+    "words.json": "prepare",
+    "ngrams": "prepare",
     "mixtures": "project",
     "prior": "project",
     "habits.json": "metric",
@@ -46,13 +49,18 @@ def parts_of(job: Job, view: View, settings: Settings | None = None) -> Parts:
     return Parts(partial(find_part, job.folder, view), settings or job.settings)
 
 
+def is_blind(name: str) -> bool:
+    """Whether a set is decoded by the recogniser that tunes."""
+    return name == DEV or is_held_out(name)
+
+
 def parts_for(job: Job, name: str) -> Parts:
     """The recogniser for one of `Task.evaluated`."""
-    return parts_of(job, job.views[0] if name == job.task.tuning_name else "final")
+    return parts_of(job, job.views[0] if is_blind(name) else "final")
 
 
 def make_pieces(job: Job, parts: Parts, name: str, every: int = 1) -> Pieces:
     speakers = [utterance.speaker for utterance in job.task.evaluated[name][::every]]
     pieces = features.load_pieces(job, name, every)
-    adapted = parts.normaliser().apply(pieces, speakers, job.workers)
+    adapted = parts.normaliser().apply(pieces, speakers, job.workers, recognising(parts.language))
     return adapted._replace(frames=list(adapted.frames))

@@ -1,5 +1,6 @@
 """An experiment's folder."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from filelock import FileLock, Timeout
 from tbsr.errors import FileError
 from tbsr.files import (
     damaged_files,
+    digest,
     file_sizes,
     file_stats,
     read_json,
@@ -78,12 +80,33 @@ class Experiment:
         (self.root / MARKER).touch()
         for name in ("stages", "log"):
             (self.root / name).mkdir(exist_ok=True)
+        with self._locked():
+            yield
+
+    def check_idle(self) -> None:
+        """Refuse at once, before any input is read or written."""
+        if self.exists() and (self.root / "stages").is_dir() and os.access(self.root, os.W_OK):
+            with self._locked():
+                pass
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
         try:
             with FileLock(self.root / "stages" / ".lock", blocking=False):
                 yield
         except Timeout:
             problem = "another run is using this experiment; wait for it, or change --exp"
             raise FileError(self.root, None, problem) from None
+
+    @contextmanager
+    def journal(self, fingerprint: Fingerprint) -> Iterator[Path]:
+        """A folder for a stage's finished steps, which only the same work ever finds again."""
+        folder = self.root / "stages" / ".journal" / digest(fingerprint)
+        folder.mkdir(parents=True, exist_ok=True)
+        for other in set(folder.parent.iterdir()) - {folder}:
+            shutil.rmtree(other, ignore_errors=True)
+        yield folder
+        shutil.rmtree(folder.parent, ignore_errors=True)
 
     def write_settings(self, text: str) -> None:
         with replacing(self.root / SETTINGS, self._scratch) as path:

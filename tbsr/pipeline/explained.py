@@ -8,15 +8,15 @@ from tbsr.errors import FileError
 from tbsr.explain.explaining import check_length, explain
 from tbsr.explain.explanation import Explanation
 from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.model import read_manifest
+from tbsr.model import Model
 from tbsr.parallel import local_workers
 from tbsr.parts import Parts
-from tbsr.pipeline.evaluated import find_part
+from tbsr.pipeline.evaluated import find_part, is_blind
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.job import View
 from tbsr.pipeline.plan import find_stage
 from tbsr.pipeline.stages import search, select
-from tbsr.pipeline.task import HELD_OUT
+from tbsr.pipeline.task import is_held_out
 
 
 def explain_utterance(
@@ -48,13 +48,13 @@ def explain_utterance(
         problem = f"the audio of {name} comes from a command; if you trust it, pass --allow-pipes"
         raise FileError(experiment.root, None, problem)
 
-    settings, weights = read_manifest(folder("search") / "model")
-    view: View = "blind" if set_name == HELD_OUT == results["tuned_on"] else "final"
-    parts = Parts(lambda part: find_part(folder, view, part), settings)
+    model, blind = Model(folder("search") / "model"), any(map(is_held_out, results["sets"]))
+    view: View = "blind" if blind and is_blind(set_name) else "final"
+    parts = Parts(lambda part: find_part(folder, view, part), model.settings)
     pieces = select.read_pieces(folder("select") / set_name)
     frames = list(pieces.each(pieces.frames))[number]
     check_length(sum(map(len, frames)) / FRAMES_PER_SECOND)
-    explainer = parts.explainer(parts.decoder(), weights)
+    explainer = parts.explainer(parts.decoder(), model.weights)
     with local_workers(1):
         samples = read_audio(utterance, explainer.rate)
         return explain(explainer, name, samples, frames, utterance.words)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tbsr.arrays import Bools
+from tbsr.journal import Journal
 from tbsr.parallel import Workers
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.plan import find_stage
@@ -26,6 +27,7 @@ class Job:
     experiment: Experiment
     stage: str
     out: Path  # an empty folder for the stage's output
+    journal: Journal
 
     def folder(self, stage: str) -> Path:
         """The output of an earlier stage, or what this one has written so far."""

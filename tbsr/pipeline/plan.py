@@ -43,10 +43,10 @@ class Stage(NamedTuple):
 _ALIGNED = ("training data", "held-out speakers", "lexicon", "encoder")
 _TRAINED = (*_ALIGNED, "dev data", "language model")
 _DECODED = (*_TRAINED, "test data")
-_SEARCHED = (*_DECODED, "training paths", "rescoring model")
+_SEARCHED = (*_DECODED, "training paths", "scored paths", "rescoring model")
 
 STAGES = (
-    Stage(0, "prepare", ("training data", "lexicon", "language model")),
+    Stage(0, "prepare", ("training data", "held-out speakers", "lexicon", "language model")),
     Stage(1, "features", ("training data", "dev data", "test data", "encoder"), since=1),
     Stage(2, "align", _ALIGNED),
     Stage(3, "project", _ALIGNED, more_sections=("adapt",)),

@@ -4,7 +4,7 @@ import importlib
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -12,7 +12,9 @@ from typing import Literal, NamedTuple
 from tbsr.config import to_toml
 from tbsr.encoder.source import local_digest
 from tbsr.errors import FileError, TbsrError
-from tbsr.parallel import local_workers
+from tbsr.journal import Journal
+from tbsr.parallel import Workers, local_workers
+from tbsr.pipeline.digests import digests_of
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.plan import STAGES, Fingerprint, Stage, difference, fingerprint
@@ -42,6 +44,8 @@ class Run:
     first: Stage | None = None  # rerun from here
     last: Stage = STAGES[-1]
     donors: Sequence[Experiment] = ()  # whose matching stages may be adopted
+    jobs: int | None = None
+    scheduler: str | None = None  # of a Dask cluster
 
     def __post_init__(self) -> None:
         if self.first and self.first.number > self.last.number:
@@ -50,7 +54,7 @@ class Run:
             if not donor.exists():
                 raise FileError(donor.root, None, "this is no experiment; check --from")
         self.experiment.check_free()
-        digests = {**self.task.digests(), "encoder": local_digest(self.settings.features.encoder)}
+        digests = {**digests_of(self.task), "encoder": local_digest(self.settings.features.encoder)}
         self._wanted: dict[Stage, Fingerprint] = {
             stage: fingerprint(stage, digests, self.settings) for stage in STAGES
         }
@@ -58,7 +62,7 @@ class Run:
     def plan(self) -> list[Step]:
         return [self._step(stage) for stage in STAGES[: self.last.number + 1]]
 
-    def execute(self, command: str, jobs: int | None) -> None:
+    def execute(self, command: str) -> None:
         with self.experiment.in_use():
             steps = self.plan()
             if self._fault(self.experiment, STAGES[-1]):
@@ -66,7 +70,7 @@ class Run:
             self.experiment.write_settings(to_toml(self.settings, command))
             for step in steps:
                 if step.action == "run":
-                    self._run(step, jobs)
+                    self._run(step)
                 elif step.donor:
                     log.info("%s", step)
                     self.experiment.adopt(step.stage, step.donor)
@@ -94,17 +98,29 @@ class Run:
             )
         return Step(stage, "run", fault)
 
-    def _run(self, step: Step, jobs: int | None) -> None:
+    def _workers(self, experiment: Experiment) -> AbstractContextManager[Workers]:
+        if not self.scheduler:
+            return local_workers(self.jobs)
+        from tbsr.cluster import cluster_workers
+
+        return cluster_workers(self.scheduler, experiment.root / "stages" / ".cluster")
+
+    def _run(self, step: Step) -> None:
         stage = step.stage
         record: dict[str, object] = {"fingerprint": self._wanted[stage]}
+        # A cluster's workers have working directories of their own.
+        experiment = Experiment(self.experiment.root.absolute())
         with (
-            _logging_to(self.experiment.log(stage)),
-            self.experiment.making(stage, record) as out,
-            local_workers(jobs) as workers,
+            _logging_to(experiment.log(stage)),
+            experiment.journal({"stage": stage.name, **self._wanted[stage]}) as steps,
+            experiment.making(stage, record) as out,
+            self._workers(experiment) as workers,
         ):
             log.info("%s", step)
             wall, cpu = time.perf_counter(), time.process_time()
-            job = Job(self.task, self.settings, workers, self.experiment, stage.name, out)
+            job = Job(
+                self.task, self.settings, workers, experiment, stage.name, out, Journal(steps)
+            )
             importlib.import_module(stage.module).run(job)
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
             record["seconds"] = {"wall": round(wall, 2), "cpu": round(cpu, 2)}

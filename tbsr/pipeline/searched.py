@@ -21,7 +21,11 @@ class Searched:
         self._job, self._name, self._rescorer = job, name, rescorer
         self._decoder, self._pieces = parts_for(job, name).decoder(), select.load_pieces(job, name)
         self._found: dict[Weights, list[Lattice]] = {}
-        self.utterances = job.task.evaluated[name]
+        self.utterances, self.words = job.task.evaluated[name], self._decoder.language.words
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker needs no earlier lattices, nor the rescorer, which cannot be pickled."""
+        return {**vars(self), "_rescorer": None, "_found": {}}
 
     def lattices(self, weights: Weights) -> list[Lattice]:
         """One for each utterance, rescored if that is asked for."""

@@ -1,29 +1,44 @@
-"""What an experiment is given: data folders, a lexicon and a language model."""
+"""What an experiment is given: data folders and, perhaps, a lexicon and a language model."""
 
-import hashlib
-import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tbsr.corpus.holdout import hold_out
 from tbsr.corpus.inputs import read_data_dir
-from tbsr.corpus.utterance import Utterance, is_command
-from tbsr.errors import FileError
+from tbsr.corpus.utterance import Utterance, as_id, check_utterance
+from tbsr.errors import FileError, TbsrError
+from tbsr.lang.wording import Wording, make_wording, read_wording
+from tbsr.settings import Settings
 
-TRAIN, DEV, HELD_OUT = "train", "dev", "held-out"
+TRAIN, DEV, HELD_OUT, HELD_OUT_TEST = "train", "dev", "held-out", "held-out-test"
+#: With no test set, this share of the training utterances is scored, if that makes one.
+TEST_SHARE = 0.1
+
+
+class Inputs(NamedTuple):
+    train: Path
+    dev: Path | None = None
+    tests: Sequence[Path] = ()
+    lexicon: Path | None = None
+    lm: Path | None = None
+    lm_texts: Sequence[Path] = ()
+    rescore_lm: Path | None = None
+    allow_pipes: bool = False
+    tiers: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Task:
+    """Its words are clean. Only those in `train` include noises."""
+
     train: list[Utterance]
     tuning_name: str  # DEV, or else HELD_OUT
-    tuning: list[Utterance]  # if held out, these are in `train` too
+    tuning: list[Utterance]
     tests: dict[str, list[Utterance]]
-    lexicon: Path
-    lm: Path
-    rescore_lm: Path | None
+    wording: Wording
+    inputs: Inputs
 
     @property
     def evaluated(self) -> dict[str, list[Utterance]]:
@@ -31,85 +46,63 @@ class Task:
         return {self.tuning_name: self.tuning, **self.tests}
 
     @property
+    def held_out(self) -> dict[str, list[Utterance]]:
+        """Those of them whose utterances are in `train` too."""
+        return {name: own for name, own in self.evaluated.items() if is_held_out(name)}
+
+    @property
     def fit(self) -> list[bool]:
         """For each training utterance, whether the models that tuning uses may learn from it."""
-        held_out = {u.id for u in self.tuning} if self.tuning_name == HELD_OUT else set()
+        held_out = {u.id for own in self.held_out.values() for u in own}
         return [u.id not in held_out for u in self.train]
 
-    def digests(self) -> dict[str, str]:
-        """A digest of each input's content, which is the same wherever the files lie."""
-        audio = _AudioDigests()
-        return {
-            "lexicon": _file_digest(self.lexicon),
-            "language model": _file_digest(self.lm),
-            "rescoring model": _file_digest(self.rescore_lm) if self.rescore_lm else "none",
-            "training data": audio.of(self.train),
-            "training paths": _digest([u.source for u in self.train]),
-            "held-out speakers": _digest(self.fit),
-            "dev data": audio.of(self.tuning if self.tuning_name == DEV else []),
-            "test data": _digest({name: audio.of(own) for name, own in self.tests.items()}),
-        }
+
+def is_held_out(name: str) -> bool:
+    return name in (HELD_OUT, HELD_OUT_TEST)
 
 
-def read_task(
-    train: Path,
-    dev: Path | None,
-    tests: Sequence[Path],
-    lexicon: Path,
-    lm: Path,
-    rescore_lm: Path | None,
-    held_out: float,
-    allow_pipes: bool,
-) -> Task:
+def read_task(inputs: Inputs, settings: Settings) -> Task:
     def read(folder: Path) -> list[Utterance]:
-        return read_data_dir(folder, need_text=True, allow_pipes=allow_pipes)
+        pipes, tiers = inputs.allow_pipes, inputs.tiers
+        return read_data_dir(folder, need_text=True, allow_pipes=pipes, tiers=tiers)
 
-    for path in filter(None, (lexicon, lm, rescore_lm)):
+    def scored(utterances: Sequence[Utterance]) -> list[Utterance]:
+        return [replace(u, words=wording.orthography.spoken(u.words or ())) for u in utterances]
+
+    if inputs.lm and inputs.lm_texts:
+        raise TbsrError("--lm-text is for the language model that tbsr makes; leave out it or --lm")
+    for path in filter(None, (inputs.lexicon, inputs.lm, *inputs.lm_texts, inputs.rescore_lm)):
         if not path.is_file():
             raise FileError(path, None, "there is no such file; check the path")
-    training = read(train)
-    if len(training) < 2:
-        raise FileError(train, None, "training needs more than one utterance; add some")
-    tuning = (DEV, read(dev)) if dev else (HELD_OUT, hold_out(training, held_out))
-    named: dict[str, list[Utterance]] = {}
-    for folder in tests:
-        name, number = folder.resolve().name, 1
-        while name.casefold() in {TRAIN, tuning[0], *map(str.casefold, named)}:
+    train = read(inputs.train)
+    if len(train) < 2:
+        raise FileError(inputs.train, None, "training needs more than one utterance; add some")
+    for u in train:
+        check_utterance(u, u.end - u.start if u.end else 0)
+    tests = dict(zip(_names(inputs.tests), map(read, inputs.tests), strict=True))
+    if not tests and TEST_SHARE * len(train) >= 1:
+        tests[HELD_OUT_TEST] = hold_out(train, TEST_SHARE)
+    tested = {u.id for u in tests.get(HELD_OUT_TEST, ())}
+    rest = [u for u in train if u.id not in tested]
+    tuning = read(inputs.dev) if inputs.dev else hold_out(rest, settings.align.held_out)
+
+    transcripts = [u.words or () for u in train]
+    if inputs.lexicon:
+        wording = read_wording(inputs.lexicon, transcripts, settings.prepare)
+    else:
+        wording = make_wording(transcripts, inputs.lm_texts, inputs.lm, settings.prepare)
+    train = [replace(u, words=wording.orthography.clean(u.words or ())) for u in train]
+    tests = {name: scored(own) for name, own in tests.items()}
+    return Task(train, DEV if inputs.dev else HELD_OUT, scored(tuning), tests, wording, inputs)
+
+
+def _names(folders: Sequence[Path]) -> list[str]:
+    """Each folder's own name, with a number where that is taken."""
+    names: list[str] = []
+    for own in (as_id(folder.resolve().name) for folder in folders):
+        name, number = own, 1
+        while name.casefold() in {TRAIN, DEV, HELD_OUT, HELD_OUT_TEST, *map(str.casefold, names)}:
             number += 1
-            name = f"{folder.resolve().name}-{number}"
-        named[name] = read(folder)
-    return Task(training, *tuning, named, lexicon, lm, rescore_lm)
-
-
-class _AudioDigests:
-    """Digests of utterances, for which each recording is read once."""
-
-    def __init__(self) -> None:
-        self._sources: dict[str, str] = {}
-
-    def of(self, utterances: Sequence[Utterance]) -> str:
-        for source in {u.source for u in utterances} - self._sources.keys():
-            self._sources[source] = _source_digest(source)
-        return _digest([replace(u, source=self._sources[u.source]) for u in utterances])
-
-
-def _source_digest(source: str) -> str:
-    """A command is not run for this: it stands for its text, and for any files that it names."""
-    if not is_command(source):
-        return _file_digest(Path(source))
-    words = source.split()
-    with suppress(ValueError):
-        words = shlex.split(source[:-1])
-    return _digest([source, *(_file_digest(Path(word)) for word in words)])
-
-
-def _file_digest(path: Path) -> str:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    return "unreadable"
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+            name = f"{own}-{number}"
+        names.append(name)
+    return names

@@ -29,12 +29,15 @@ def write_report(
     data: Path | None = None,
     audio: bool = False,
     allow_pipes: bool = False,
+    tiers: Sequence[str] = (),
 ) -> None:
     """`data` is a data folder, or just its utt2spk."""
     check_free(page)
     if data and (audio or data.is_dir()):
         # Without clips, no command is run.
-        listed = read_data_dir(data, need_text=False, allow_pipes=allow_pipes or not audio)
+        listed = read_data_dir(
+            data, need_text=False, allow_pipes=allow_pipes or not audio, tiers=tiers
+        )
         speakers = {u.id: u.speaker for u in listed}
         _check_covered(scored, speakers, data)
         genders = {u.speaker: u.gender for u in listed if u.gender}

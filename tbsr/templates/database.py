@@ -52,19 +52,32 @@ class Templates(NamedTuple):
         """(templates, 2): the first and last class of each template."""
         return self.classes[np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])]
 
+    def only(self, chosen: Ints) -> "Templates":
+        """The templates of these rising numbers."""
+        rows, numbers = self.rows(chosen), np.full(len(self.successors) + 1, NO_SUCCESSOR)
+        numbers[chosen] = np.arange(len(chosen))
+        tags = (own[chosen] for own in self[3:-1])
+        whole = self.frames[rows], self.classes[rows], offsets_of(self.lengths[chosen])
+        return Templates._make([*whole, *tags, numbers[self.successors[chosen]]])
+
     def append(self, more: "Templates", utterances: int) -> "Templates":
         """Both databases as one, for the `utterances` of this one followed by those of `more`.
 
-        The templates here keep their numbers. Those in `more` count as other speakers'.
+        Those in `more` count as other speakers'.
         """
-        following = np.where(more.successors == NO_SUCCESSOR, 0, len(self.successors))
-        shifted = more._replace(
-            offsets=more.offsets[1:] + self.offsets[-1],
-            speakers=more.speakers + self.speakers.max() + 1,
-            utterances=more.utterances + utterances,
-            successors=more.successors + following,
+        speakers = more.speakers + self.speakers.max() + 1
+        return concatenate(
+            [self, more._replace(speakers=speakers, utterances=more.utterances + utterances)]
         )
-        return Templates._make(map(np.concatenate, zip(self, shifted, strict=True)))
+
+
+def concatenate(databases: Sequence[Templates]) -> Templates:
+    """One after another, so the templates of the first keep their numbers."""
+    whole = Templates._make(map(np.concatenate, zip(*databases, strict=True)))
+    counts = [len(own.successors) for own in databases]
+    shifts = np.repeat(offsets_of(counts)[:-1], counts) * (whole.successors != NO_SUCCESSOR)
+    lengths = np.concatenate([own.lengths for own in databases])
+    return whole._replace(offsets=offsets_of(lengths), successors=whole.successors + shifts)
 
 
 def cut_templates(

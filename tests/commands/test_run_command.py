@@ -258,7 +258,7 @@ def test_a_users_own_files_are_never_replaced(run, tmp_path):
         (["--from=nowhere"], "nowhere: this is no experiment"),
         (["--lm=nothing.arpa"], "nothing.arpa: there is no such file"),
         (["--rescore-lm=nothing.arpa"], "nothing.arpa: there is no such file"),
-        (["--train=nowhere"], "nowhere: found no wav.scp"),
+        (["--train=nowhere"], "nowhere: there is no such folder"),
     ],
 )
 def test_a_mistake_gets_one_message_before_any_work(run, tmp_path, options, message):

@@ -124,7 +124,7 @@ def test_a_mistake_is_named_with_its_line(tmp_path, name, text, message):
 
 
 def test_a_wrong_folder_is_named(tmp_path):
-    with pytest.raises(FileError, match=r"nowhere: found no wav\.scp"):
+    with pytest.raises(FileError, match=r"nowhere: there is no such folder"):
         read_data_dir(tmp_path / "nowhere", need_text=False)
 
 

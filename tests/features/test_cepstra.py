@@ -2,8 +2,8 @@ import librosa
 import numpy as np
 import pytest
 
+from tbsr.features.cepstra import Mean, design_front_end
 from tbsr.features.cepstra import analyse as analyse_all
-from tbsr.features.cepstra import design_front_end, normalise
 from tbsr.features.frames import splice, with_deltas
 from tbsr.settings import FeatureSettings
 
@@ -17,6 +17,12 @@ def front_end():
 
 def analyse(front_end, samples):
     return analyse_all(front_end, [samples])
+
+
+def normalised(cepstra):
+    mean = Mean()
+    mean.add(cepstra)
+    return cepstra.values - mean.value
 
 
 def bursts(seconds=2.0, seed=0):
@@ -41,8 +47,8 @@ def test_cepstra_agree_with_librosa(front_end):
 
 @pytest.mark.parametrize("change", [lambda x: x * 0.01, lambda x: x + 0.3], ids=["gain", "offset"])
 def test_gain_and_offset_make_no_difference(front_end, change):
-    (plain,) = normalise([analyse(front_end, bursts())])
-    (changed,) = normalise([analyse(front_end, change(bursts()))])
+    plain = normalised(analyse(front_end, bursts()))
+    changed = normalised(analyse(front_end, change(bursts())))
     np.testing.assert_allclose(changed, plain, atol=0.01)
 
 
@@ -62,8 +68,8 @@ def test_no_frames_where_nothing_is_said(front_end, samples):
 
 
 def test_digital_silence_around_speech_leaves_it_unchanged(front_end):
-    (plain,) = normalise([analyse(front_end, bursts())])
-    (padded,) = normalise([analyse(front_end, np.pad(bursts(), 10 * RATE))])
+    plain = normalised(analyse(front_end, bursts()))
+    padded = normalised(analyse(front_end, np.pad(bursts(), 10 * RATE)))
     assert np.isfinite(padded).all()
     np.testing.assert_allclose(padded[1000 : 1000 + len(plain)], plain, atol=0.2)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tbsr.metric.loss import mce_loss
-from tbsr.metric.optimiser import make_optimiser
+from tbsr.metric.optimiser import Adam
 from tbsr.metric.sparse import blocks, correlated_pairs, mahalanobis
 
 #: Features 0-1 and 1-2 are correlated, the first pair negatively; 3 stands alone.
@@ -41,9 +41,8 @@ def test_the_loss_rises_with_own_minus_the_nearest_rival():
     assert values == pytest.approx(1 / (1 + np.exp([0.5 * 2, -2 * 3])))
 
 
-@pytest.mark.parametrize("kind", ["adam", "gradient"])
-def test_an_optimiser_finds_the_bottom_of_a_bowl(kind):
-    optimiser, point = make_optimiser(kind, 0.05), np.zeros(2)
+def test_adam_finds_the_bottom_of_a_bowl():
+    optimiser, point = Adam(0.05), np.zeros(2)
     for _ in range(400):
         point += optimiser(np.array([1, 9]) * (point - [2, -1]))
     assert point == pytest.approx([2, -1], abs=1e-3)

@@ -1,7 +1,8 @@
-"""Kaldi data folders of isolated words."""
+"""Data folders of isolated words."""
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,14 +12,13 @@ from tbsr.corpus.inputs import read_data_dir
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 from tbsr.features.cepstra import FrontEnd
+from tbsr.orthography import learn_orthography
 from tbsr.parallel import Workers
 from tbsr.text import fold
 
 log = logging.getLogger(__name__)
 
 HELD_OUT_SHARE = 0.2
-
-#: Picks about a share of some utterances: whole speakers where it can, else evenly spaced ones.
 
 
 class Folders(NamedTuple):
@@ -35,39 +35,38 @@ class Folders(NamedTuple):
         return tokens[: len(self.train)], tokens[len(self.train) :]
 
 
-def read_folders(corpus: Path, test: Path | None, allow_pipes: bool) -> Folders:
+def read_folders(
+    corpus: Path, test: Path | None, allow_pipes: bool, tiers: Sequence[str] = ()
+) -> Folders:
     """Test on `test`, or else on the test/ beside a train/, or else on held-out utterances."""
     folder = corpus
-    if not (corpus / "wav.scp").exists():
-        if not (corpus / "train").is_dir():
-            problem = (
-                "found no wav.scp, train/ or etc/an4_train.fileids here; "
-                "name a Kaldi data folder, a folder that has train/ and test/, or AN4's top folder"
-            )
-            raise FileError(corpus, None, problem)
+    if not (corpus / "wav.scp").exists() and (corpus / "train").is_dir():
         folder = corpus / "train"
         if test is None and (corpus / "test").exists():
             test = corpus / "test"
-    utterances = _read_words(folder, allow_pipes)
+    utterances = _read_words(folder, allow_pipes, tiers)
     if test is None:
         return _split(folder, utterances)
-    tested = _read_words(test, allow_pipes)
+    tested = _read_words(test, allow_pipes, tiers)
     heard = {(u.source, u.start, u.end) for u in utterances}
     if both := sum((u.source, u.start, u.end) in heard for u in tested):
         log.warning("%d of %d test utterances are training utterances too", both, len(tested))
     return Folders(utterances, tested, held_out=False)
 
 
-def _read_words(folder: Path, allow_pipes: bool) -> list[Utterance]:
-    utterances = read_data_dir(folder, need_text=True, allow_pipes=allow_pipes)
+def _read_words(folder: Path, allow_pipes: bool, tiers: Sequence[str]) -> list[Utterance]:
+    typed = read_data_dir(folder, need_text=True, allow_pipes=allow_pipes, tiers=tiers)
+    spoken = learn_orthography(u.words or () for u in typed).spoken
+    utterances = [replace(u, words=spoken(u.words or ())) for u in typed]
+    kaldi = (folder / "wav.scp").exists()
     if wrong := [u for u in utterances if len(u.words or ()) != 1]:
         more = f" (and {len(wrong) - 1} more do not have one)" if len(wrong) > 1 else ""
         problem = (
             f"{wrong[0].id} has {len(wrong[0].words or ())} words{more}; give each utterance "
             "exactly one, and join the words of a phrase with _"
         )
-        raise FileError(folder / "text", None, problem)
-    if not (folder / "utt2spk").exists():
+        raise FileError(folder / "text" if kaldi else folder, None, problem)
+    if kaldi and not (folder / "utt2spk").exists():
         log.warning("%s has no utt2spk, so each utterance counts as a speaker of its own", folder)
     return utterances
 

@@ -1,5 +1,6 @@
 """The whole study, from a corpus to the files in the output folder."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from tbsr.analysis.eset.curves import learning_curves
@@ -24,10 +25,12 @@ FILES = CURVES, FIGURE, SUMMARY, LEFT_OUT = (
 )
 
 
-def read_corpus(corpus: Path, test: Path | None, allow_pipes: bool) -> An4 | Folders:
+def read_corpus(
+    corpus: Path, test: Path | None, allow_pipes: bool, tiers: Sequence[str] = ()
+) -> An4 | Folders:
     """The lists of AN4 or of data folders, whichever this is."""
     if not is_an4(corpus_folder(corpus)):
-        return read_folders(corpus, test, allow_pipes)
+        return read_folders(corpus, test, allow_pipes, tiers)
     if test:
         raise TbsrError("AN4 has its own test speakers; leave out --test")
     return read_an4(corpus)

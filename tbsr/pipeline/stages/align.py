@@ -22,9 +22,13 @@ CEPSTRA = 13
 
 
 def run(job: Job) -> None:
-    cepstra = features.load_cepstra(job)
-    used = min(CEPSTRA, cepstra.values.shape[1])
-    frames = join((with_deltas(own[:, :used]) for own in cepstra.each()), cepstra.lengths, 3 * used)
+    cepstra = features.core_of(job, features.load_cepstra(job))
+    if not cepstra.chosen.all():
+        message = "training on %g hours (align.hours); the rest adds templates of rare contexts"
+        log.info(message, job.settings.align.hours)
+    used, lengths = min(CEPSTRA, cepstra.width), cepstra.lengths
+    values = (with_deltas(cepstra.of(u)[:, :used]) for u in range(len(lengths)))
+    frames = join(values, lengths, 3 * used)
     trainer = make_trainer(job, frames)
     tying, alignment = trainer.train_triphones(trainer.flat_start(), job.settings.align.iterations)
     save_alignment(job, frames, tying, alignment)
@@ -32,16 +36,20 @@ def run(job: Job) -> None:
 
 def make_trainer(job: Job, frames: Frames) -> Trainer:
     lexicon = prepare.load_lexicon(job)
-    transcripts = [pronounce(utterance.words or (), lexicon) for utterance in job.task.train]
-    fit = np.array(job.task.fit)
-    return Trainer(frames, transcripts, fit, len(lexicon.phones), job.settings.align, job.workers)
+    said = zip(job.task.train, frames.lengths, strict=True)
+    transcripts = [pronounce(u.words or (), lexicon) if length else [] for u, length in said]
+    fit, phones = np.array(job.task.fit), len(lexicon.phones)
+    return Trainer(frames, transcripts, fit, phones, job.settings.align, job.workers, job.journal)
 
 
 def save_alignment(job: Job, frames: Frames, tying: Tying, alignment: Alignment) -> None:
     arrays.save(job.out / "tying", tying)
     arrays.save(job.out / "alignment", alignment)
     units = np.split(alignment.units, frames.offsets[1:-1])
-    failed = [u.id for u, own in zip(job.task.train, units, strict=True) if own.max(initial=-1) < 0]
+    tried = zip(
+        job.task.train, units, features.core_of(job, features.load_cepstra(job)).chosen, strict=True
+    )
+    failed = [u.id for u, own, chosen in tried if chosen and own.max(initial=-1) < 0]
     (job.out / UNALIGNED).write_text("".join(f"{name}\n" for name in failed), encoding="utf-8")
     if failed:
         message = (

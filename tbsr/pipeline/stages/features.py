@@ -3,18 +3,21 @@
 import logging
 from itertools import pairwise
 
+import numpy as np
+
 from tbsr import arrays
+from tbsr.adapt.fmllr import MOST_FRAMES
 from tbsr.arrays import Floats, offsets_of
 from tbsr.decode.pieces import Pieces, piece_lengths
 from tbsr.errors import TbsrError
 from tbsr.features.cepstra import FrontEnd, design_front_end
 from tbsr.features.extract import common_rate, extract
-from tbsr.features.frames import FRAMES_PER_SECOND, Frames, Stream
+from tbsr.features.frames import FRAMES_PER_SECOND, Frames, Stream, Subset
 from tbsr.files import read_json, write_json
 from tbsr.lazy import Computed
 from tbsr.pipeline.encoded import encode_sets, load_encoded
 from tbsr.pipeline.job import Job
-from tbsr.pipeline.task import HELD_OUT, TRAIN
+from tbsr.pipeline.task import TRAIN, is_held_out
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +30,9 @@ def run(job: Job) -> None:
     arrays.save(job.out / "front_end", front_end)
     unreadable, sets = {}, {}
     for name, utterances in {TRAIN: task.train, **task.evaluated}.items():
-        if name == HELD_OUT == task.tuning_name:
+        if is_held_out(name):
             continue
-        cepstra, unreadable[name] = extract(utterances, front_end, job.workers)
+        cepstra, unreadable[name] = extract(utterances, front_end, job.workers, name == TRAIN)
         arrays.save(job.out / "cepstra" / name, cepstra)
         sets[name] = utterances, load_cepstra(job, name)
         minutes = len(cepstra.values) / FRAMES_PER_SECOND / 60
@@ -58,6 +61,22 @@ def load_stream(job: Job, name: str = TRAIN) -> Stream:
     return load_encoded(job, name, cepstra) if job.settings.features.encoder else cepstra
 
 
+def core_of(job: Job, stream: Stream) -> Subset:
+    """The training speech that the HMM and the metric learn from: all, up to `align.hours`.
+
+    Speakers take turns, each with enough at a time to adapt to.
+    """
+    lengths, random = stream.lengths, np.random.default_rng(0)
+    speakers = np.unique([u.speaker for u in job.task.train], return_inverse=True)[1]
+    turns, heard = np.empty(len(lengths)), np.zeros(speakers.max() + 1)
+    for u in random.permutation(len(lengths)):
+        turns[u] = heard[speakers[u]] // MOST_FRAMES
+        heard[speakers[u]] += lengths[u]
+    order = np.lexsort((random.permutation(len(heard))[speakers], turns))
+    before = (np.cumsum(lengths[order]) - lengths[order])[np.argsort(order)]
+    return Subset(stream, before < job.settings.align.hours * 3600 * FRAMES_PER_SECOND)
+
+
 def load_evaluated(job: Job, name: str) -> list[Floats]:
     """The cepstra of each utterance of one of `Task.evaluated`."""
     name, numbers = _stored_as(job, name)
@@ -80,8 +99,9 @@ def load_pieces(job: Job, name: str, every: int = 1) -> Pieces:
 
 def _stored_as(job: Job, name: str) -> tuple[str, list[int]]:
     """The set whose files have these utterances, and their numbers there."""
-    if name == HELD_OUT == job.task.tuning_name:
-        return TRAIN, [number for number, fit in enumerate(job.task.fit) if not fit]
+    if is_held_out(name):
+        numbers = {u.id: number for number, u in enumerate(job.task.train)}
+        return TRAIN, [numbers[u.id] for u in job.task.evaluated[name]]
     return name, list(range(len(job.task.evaluated[name])))
 
 

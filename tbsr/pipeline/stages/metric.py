@@ -5,10 +5,13 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from textwrap import shorten
+from typing import NamedTuple
 
 import numpy as np
 
 from tbsr import arrays
+from tbsr.arrays import Floats
+from tbsr.decode.lattice import Weights
 from tbsr.decode.tuning import first_weights, tune
 from tbsr.errors import FileError
 from tbsr.lang.habits import endings_of, heard_phones, save_habits
@@ -35,6 +38,11 @@ JUDGED_UTTERANCES = 400
 CURVE = "learning_curve.csv"
 
 
+class _Verdict(NamedTuple):
+    weights: Floats  # the best for a checkpoint
+    wer: Floats  # (1,)
+
+
 def run(job: Job) -> None:
     share = 0.0
     for view in job.views:
@@ -53,12 +61,12 @@ def run(job: Job) -> None:
 
 def _save_network(job: Job, view: View) -> None:
     """The tree of the words whose phones all have templates, and its look-ahead."""
-    lexicon, (words, ngrams) = prepare.load_lexicon(job), prepare.load_ngrams(job)
+    lexicon, (words, ngrams) = prepare.load_lexicon(job), prepare.load_ngrams(job, view)
     habits = project.load_habits(job, view)
     tree, _, lookahead = build_language(words, ngrams, endings_of(words, lexicon, habits)).network
     if (tree.words == PAUSE).all():
         problem = "each of these words has a phone that the training speech lacks; add more speech"
-        raise FileError(job.task.lm, None, problem)
+        raise FileError(job.task.inputs.lm or job.task.inputs.train, None, problem)
     lost = [words[word] for word in np.setdiff1d(np.arange(len(words)), tree.words)]
     if lost and view == "final":
         heard = heard_phones(habits)
@@ -88,7 +96,7 @@ def _train(job: Job, view: View, start: SparseMetric) -> Iterator[Checkpoint]:
     else:
         queries = [chosen & (folds[templates.utterances] == fold) for fold in FOLDS]
         batches = neighbour_batches(start, templates, queries, banks, tying, settings, workers)
-    return train(start, batches, settings)
+    return train(start, batches, settings, job.journal.part(view))
 
 
 def _index(job: Job, view: View, metric: SparseMetric) -> Index:
@@ -108,10 +116,16 @@ def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> tuple[SparseM
     pieces = make_pieces(job, parts, job.task.tuning_name, every)
     references = [utterance.words or () for utterance in job.task.tuning[::every]]
     weights, best, errors = first_weights(search), (np.inf, start, 0.0), {}
-    for metric, share, curve in _train(job, view, start):
+
+    def judge(metric: SparseMetric, weights: Weights) -> _Verdict:
         decode = partial(parts.decoder(_index(job, view, metric)).decode, weights=weights)
         lattices = list(pieces.regroup(job.workers.map(decode, pieces.frames, "judging")))
         weights, wer, _ = tune(lattices, references, parts.language.words, weights, search)
+        return _Verdict(np.array(weights), np.array([wer]))
+
+    for metric, share, curve in _train(job, view, start):
+        verdict = job.journal.once(f"verdict {share}", _Verdict, partial(judge, metric, weights))
+        weights, (wer,) = Weights(*verdict.weights.tolist()), verdict.wer.tolist()
         log.info("MCE step %d: %.2f%% WER on %s", curve[-1].step, wer, job.task.tuning_name)
         errors[curve[-1].step] = wer / 100
         if wer <= best[0]:

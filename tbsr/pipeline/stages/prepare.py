@@ -1,55 +1,88 @@
-"""Stage 0: check the transcripts against the lexicon, and compile the language model."""
+"""Stage 0: check the transcripts against the lexicon, and make or compile the language model."""
 
 import logging
 from collections import Counter
 from dataclasses import astuple
+from itertools import chain, compress
+from pathlib import Path
 
 from tbsr import arrays
 from tbsr.errors import FileError
-from tbsr.files import read_json, write_json
+from tbsr.files import read_json, share, write_json
 from tbsr.lang import lexicon as lexicons
-from tbsr.lang.lexicon import Lexicon, read_lexicon, save_lexicon
+from tbsr.lang.arpa_writer import write_arpa
+from tbsr.lang.kneser_ney import model_of_sentences
+from tbsr.lang.lexicon import Lexicon, save_lexicon, write_lexicon
 from tbsr.lang.ngram import Ngrams, compile_ngrams
 from tbsr.lang.positions import Inventory, suits_positions, with_positions
-from tbsr.pipeline.job import Job
+from tbsr.lang.wording import sentences_in
+from tbsr.orthography import save_orthography
+from tbsr.pipeline.job import Job, View
 
 log = logging.getLogger(__name__)
 
-UNKNOWN_WORDS = "unknown_words.txt"
+UNKNOWN_WORDS, LEXICON, LM = "unknown_words.txt", "lexicon.txt", "lm.arpa"
+#: A user's lexicon of at most so many words is the vocabulary. A larger one is a dictionary.
+WORD_LIST = 20_000
 
 
 def run(job: Job) -> None:
-    lexicon = given = read_lexicon(job.task.lexicon)
-    said = Counter(word for utterance in job.task.train for word in utterance.words or ())
-    _list_unknown_words(job, lexicon, said)
-    positions = job.settings.prepare.word_positions
+    orthography, given, path, origin = job.task.wording
+    if not path:
+        write_lexicon(job.out / LEXICON, given)
+        log.info("pronunciations are from %s; see %s", origin, job.destination / LEXICON)
+    if orthography.marks:
+        log.info("taking these marks for letters: %s", " ".join(orthography.marks))
+    said = Counter(word for u in job.task.train for word in orthography.spoken(u.words or ()))
+    _list_unknown_words(job, given, said)
+    lexicon, positions = given, job.settings.prepare.word_positions
     if positions == "on" or (positions == "auto" and suits_positions(said)):
         lexicon = with_positions(lexicon, said)
         log.info("telling phones apart by their place in the word makes %d", len(lexicon.phones))
-    words, ngrams = compile_ngrams(job.task.lm, lexicon)
-    log.info("%d words can be recognised, with %d n-grams", len(words), len(ngrams.arc_word))
     save_lexicon(job.out / "lexicon.json", lexicon)
+    save_orthography(job.out / "orthography.json", orthography)
     write_json(job.out / "phones.json", astuple(Inventory.of(given, lexicon)))
-    write_json(job.out / "words.json", words)
-    arrays.save(job.out / "ngrams", ngrams)
+    for view in job.views:
+        if job.task.inputs.lm and view != job.views[0]:
+            share(job.out / job.views[0], job.out / view)
+            continue
+        (job.out / view).mkdir()
+        words, ngrams = compile_ngrams(job.task.inputs.lm or _make_lm(job, view), lexicon)
+        write_json(job.out / view / "words.json", words)
+        arrays.save(job.out / view / "ngrams", ngrams)
+    if not job.task.inputs.lm:
+        message = "the language model is a Kneser-Ney %d-gram of the training text; see %s"
+        log.info(message, job.settings.prepare.order, job.destination / "final" / LM)
+    log.info("%d words can be recognised, with %d n-grams", len(words), len(ngrams.arc_word))
 
 
 def load_lexicon(job: Job) -> Lexicon:
     return lexicons.load_lexicon(job.folder("prepare") / "lexicon.json")
 
 
-def load_ngrams(job: Job) -> tuple[list[str], Ngrams]:
-    folder = job.folder("prepare")
+def load_ngrams(job: Job, view: View) -> tuple[list[str], Ngrams]:
+    folder = job.folder("prepare") / view
     return read_json(folder / "words.json"), arrays.load(folder / "ngrams", Ngrams)
+
+
+def _make_lm(job: Job, view: View) -> Path:
+    """The model that decodes held-out speech has not read its transcripts."""
+    orthography, lexicon, path, _ = job.task.wording
+    said = (orthography.spoken(u.words or ()) for u in compress(job.task.train, job.visible(view)))
+    sentences = chain(filter(None, said), sentences_in(job.task.inputs.lm_texts, orthography))
+    listed = lexicon.entries if path and len(lexicon.entries) <= WORD_LIST else ()
+    model = model_of_sentences(sentences, lexicon, listed, job.settings.prepare.order)
+    return write_arpa(job.out / view / LM, *model)
 
 
 def _list_unknown_words(job: Job, lexicon: Lexicon, said: Counter[str]) -> None:
     unknown = Counter({word: count for word, count in said.items() if not lexicon.find(word)})
     if unknown == said:
-        problem = (
-            "this has none of the training transcripts' words; give a lexicon that covers them"
-        )
-        raise FileError(job.task.lexicon, None, problem)
+        if path := job.task.wording.path:
+            problem = "this has none of the training transcripts' words"
+            raise FileError(path, None, f"{problem}; give a lexicon that covers them")
+        problem = "the transcripts have no word that can be said; spell numbers out"
+        raise FileError(job.task.inputs.train, None, f"{problem}, or give --lexicon")
     listing = "".join(f"{count} {word}\n" for word, count in unknown.most_common())
     (job.out / UNKNOWN_WORDS).write_text(listing, encoding="utf-8")
     if unknown:

@@ -1,10 +1,13 @@
 """Stage 3: LDA, speaker-adaptive training, and the final HMM, trained by MCE, in that space."""
 
+from functools import partial
 from itertools import compress
 
+import numpy as np
+
 from tbsr import arrays
-from tbsr.adapt.training import Speakers
-from tbsr.align.gmm import fit_mixtures
+from tbsr.adapt.training import Speakers, Transforms
+from tbsr.align.gmm import Mixtures, fit_mixtures
 from tbsr.align.segments import count_habits
 from tbsr.align.training import Trainer
 from tbsr.align.tree import FIRST_SPOKEN, Tying
@@ -27,34 +30,45 @@ CONTEXT = 4
 
 
 def run(job: Job) -> None:
-    settings, source = job.settings.project, features.load_stream(job)
+    settings, source = job.settings.project, features.core_of(job, features.load_stream(job))
     tying, alignment = align.load_alignment(job.folder("align"))
-    trainer = align.make_trainer(job, features.load_cepstra(job))
     usual = 0 if job.settings.features.encoder else CONTEXT
     context = usual if settings.context is None else settings.context
     shape = context, max(settings.hmm_dimensions, settings.dimensions)
-    projection = _project(job, "projection", trainer, source, tying, alignment, *shape)
-    trainer.frames = projection.apply_all(source, job.workers)
-    speakers = Speakers(trainer.frames, [u.speaker for u in job.task.train], job.workers)
+    projection = _project(job, "projection", source, tying, alignment, *shape)
+    projected = projection.apply_all(source, job.workers)
+    trainer = align.make_trainer(job, projected._replace(values=np.empty_like(projected.values)))
+    speakers = Speakers(projected, [u.speaker for u in job.task.train], job.workers)
 
-    def adapt(gaussians: int) -> None:
-        if job.settings.adapt.enabled:
+    def adapt(name: str, transforms: Transforms, rounds: int, gaussians: int) -> Transforms:
+        def step(transforms: Transforms, _: int) -> Transforms:
+            speakers.move(transforms, trainer.frames)
             hmm = trainer.estimate(tying, trainer.visible(alignment), gaussians)
-            trainer.frames = speakers.refit(alignment.classes(tying), hmm.mixtures)
+            return speakers.refit(transforms, alignment.classes(tying), hmm.mixtures)
 
-    for _ in range(FIRST_ROUNDS):
-        adapt(FIRST_GAUSSIANS)
+        rounds *= job.settings.adapt.enabled
+        transforms = job.journal.iterate(name, transforms, step, rounds)
+        speakers.move(transforms, trainer.frames)
+        return transforms
+
+    transforms = adapt("first adaptation", speakers.start(), FIRST_ROUNDS, FIRST_GAUSSIANS)
     tying, alignment = trainer.train_triphones(alignment, settings.iterations)
-    adapt(job.settings.align.gaussians)
+    transforms = adapt("adaptation", transforms, 1, job.settings.align.gaussians)
     align.save_alignment(job, trainer.frames, tying, alignment)
+    for view in job.views:
+        arrays.save(job.out / view / "prior", speakers.prior(transforms, job.visible(view)))
+        if job.settings.adapt.enabled:
+            _fit_hmm(job, view, "unadapted", projected, tying, alignment)
 
-    reduction = _project(
-        job, "reduction", trainer, trainer.frames, tying, alignment, 0, settings.dimensions
-    )
+    reduction = _project(job, "reduction", trainer.frames, tying, alignment, 0, settings.dimensions)
     arrays.save(job.out / "frames", reduction.apply_all(trainer.frames, job.workers))
     _gather_confusions(job, trainer, tying, alignment)
     for view in job.views:
-        _train_hmms(job, view, trainer, speakers, tying, alignment)
+        likeliest = _fit_hmm(job, view, "ml", trainer.frames, tying, alignment)
+        confusions = [batch for fold in load_confusions(job, view) for batch in fold]
+        training = trainer.frames.values, confusions, settings.mce_iterations, job.workers
+        trained = train_mixtures(likeliest, *training, job.journal.part(view))
+        arrays.save(job.out / view / "mixtures/mce", trained)
 
 
 def load_tying(job: Job) -> Tying:
@@ -76,7 +90,6 @@ def load_habits(job: Job, view: View) -> Habits:
 def _project(
     job: Job,
     name: str,
-    trainer: Trainer,
     frames: Stream,
     tying: Tying,
     alignment: Alignment,
@@ -84,9 +97,10 @@ def _project(
     dimensions: int,
 ) -> Projection:
     """Fit and save a projection of the training frames. Only known speech has a say in it."""
-    labels = trainer.visible(alignment).classes(tying)
+    labels = alignment.only(np.array(job.task.fit), frames.lengths).classes(tying)
     labels[labels < FIRST_SPOKEN] = -1
-    projection = fit_projection(frames, labels, context, dimensions, job.workers)
+    fit = partial(fit_projection, frames, labels, context, dimensions, job.workers)
+    projection = job.journal.once(name, Projection, fit)
     arrays.save(job.out / name, projection)
     return projection
 
@@ -98,20 +112,13 @@ def _gather_confusions(job: Job, trainer: Trainer, tying: Tying, alignment: Alig
     save_confusions(job, trainer.frames, alignment.classes(tying), listener, language)
 
 
-def _train_hmms(
-    job: Job, view: View, trainer: Trainer, speakers: Speakers, tying: Tying, alignment: Alignment
-) -> None:
+def _fit_hmm(
+    job: Job, view: View, kind: str, frames: Frames, tying: Tying, alignment: Alignment
+) -> Mixtures:
     """The alignment stays blind to held-out speakers, but the final Gaussians need not."""
-    visible, folder = job.visible(view), job.out / view
-    classes = alignment.only(visible, trainer.frames.lengths).classes(tying)
+    classes = alignment.only(job.visible(view), frames.lengths).classes(tying)
     sizes = tying.classes, job.settings.align.gaussians
-    likeliest = fit_mixtures(trainer.frames.values, classes, *sizes, job.workers)
-    arrays.save(folder / "mixtures/ml", likeliest)
-    confusions = [batch for fold in load_confusions(job, view) for batch in fold]
-    steps = job.settings.project.mce_iterations
-    trained = train_mixtures(likeliest, trainer.frames.values, confusions, steps, job.workers)
-    arrays.save(folder / "mixtures/mce", trained)
-    arrays.save(folder / "prior", speakers.prior(visible))
-    if job.settings.adapt.enabled:
-        unadapted = fit_mixtures(speakers.frames.values, classes, *sizes, job.workers)
-        arrays.save(folder / "mixtures/unadapted", unadapted)
+    fit = partial(fit_mixtures, frames.values, classes, *sizes, job.workers)
+    mixtures = job.journal.part(view).once(kind, Mixtures, fit)
+    arrays.save(job.out / view / "mixtures" / kind, mixtures)
+    return mixtures

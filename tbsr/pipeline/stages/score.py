@@ -38,7 +38,8 @@ def _score(job: Job, name: str) -> dict[str, Any]:
     utterances, folder = job.task.evaluated[name], job.out / "details" / name
     source = search.set_folder(job, name)
     references = {u.id: u.words or () for u in utterances}
-    hypotheses = read_transcripts(source / "hyp.txt")
+    spoken = job.task.wording.orthography.spoken
+    hypotheses = {key: spoken(own) for key, own in read_transcripts(source / "hyp.txt").items()}
     each = list(count_utterances(references, hypotheses).values())
     total = sum(each, Counts())
     folder.mkdir(parents=True)

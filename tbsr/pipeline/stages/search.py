@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from tbsr.corpus.utterance import save_utterances
@@ -11,7 +12,7 @@ from tbsr.decode.tuning import first_weights, is_free, tune
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.files import read_json, share, write_json
 from tbsr.model import write_manifest
-from tbsr.pipeline.evaluated import SHARED_PARTS, VIEW_PARTS, parts_of
+from tbsr.pipeline.evaluated import SHARED_PARTS, VIEW_PARTS, parts_for, parts_of
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.searched import Searched
 from tbsr.transcript import Alternatives, Transcript
@@ -32,10 +33,13 @@ DIAGNOSIS, UTTERANCES = "diagnosis.json", "utterances.json"
 
 
 def run(job: Job) -> None:
-    words = parts_of(job, "final").language.words
-    rescorer = Rescorer(job.task.rescore_lm, words) if job.task.rescore_lm else None
-    sets = {name: Searched(job, name, rescorer) for name in job.task.evaluated}
-    weights = _tune(job, sets[job.task.tuning_name], words)
+    larger = job.task.inputs.rescore_lm
+    rescorer = cache(lambda *words: Rescorer(larger, words) if larger else None)
+    sets = {
+        name: Searched(job, name, rescorer(*parts_for(job, name).language.words))
+        for name in job.task.evaluated
+    }
+    weights = _tune(job, sets[job.task.tuning_name])
     for name, searched in sets.items():
         folder = set_folder(job, name)
         folder.mkdir(parents=True)
@@ -43,7 +47,7 @@ def run(job: Job) -> None:
         transcripts = []
         for utterance, lattice in zip(searched.utterances, searched.lattices(weights), strict=True):
             own, seconds = (
-                Alternatives(lattice, weights, words),
+                Alternatives(lattice, weights, searched.words),
                 lattice.times[-1] / FRAMES_PER_SECOND,
             )
             transcripts.append(Transcript(utterance, seconds, own.timed_words(), alternatives=own))
@@ -62,13 +66,15 @@ def load_weights(job: Job) -> Weights:
     return Weights(**read_json(job.folder("search") / "tuning.json")["weights"])
 
 
-def _tune(job: Job, searched: Searched, words: list[str]) -> Weights:
+def _tune(job: Job, searched: Searched) -> Weights:
     settings, references = job.settings.search, [u.words or () for u in job.task.tuning]
     weights = first_weights(settings)
     grid: Sequence[tuple[float, ...]] = []
     for _ in range(TUNING_ROUNDS if any(is_free(settings)) else 0):
         start = weights
-        weights, _, grid = tune(searched.lattices(start), references, words, start, settings)
+        weights, _, grid = tune(
+            searched.lattices(start), references, searched.words, start, settings
+        )
         message = "tuned on %s: lm_weight %.1f, word_penalty %.0f, hmm_weight %.1f"
         log.info(message, job.task.tuning_name, *weights)
         if weights == start:

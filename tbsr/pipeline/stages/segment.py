@@ -5,6 +5,7 @@ import logging
 from tbsr import arrays
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import align, features, project
+from tbsr.pipeline.surplus import with_surplus
 from tbsr.templates.bank import Bank, build_bank
 from tbsr.templates.database import Templates, cut_templates
 
@@ -15,6 +16,7 @@ def run(job: Job) -> None:
     tying, alignment = align.load_alignment(job.folder("project"))
     rate = int(features.load_front_end(job).rate[0])
     templates = cut_templates(project.load_frames(job), alignment, tying, job.task.train, rate)
+    templates = with_surplus(job, templates, tying)
     log.info("%d templates, %d frames", len(templates.lengths), len(templates.frames))
     arrays.save(job.out / "templates", templates)
     for view in job.views:

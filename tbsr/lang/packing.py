@@ -1,0 +1,79 @@
+"""The text of a language model's file, whether that is plain or packed."""
+
+import gzip
+import io
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+import ncompress
+
+from tbsr.errors import FileError
+from tbsr.limits import ARPA_BYTES
+
+_GZIP, _COMPRESS, _KENLM = b"\x1f\x8b", b"\x1f\x9d", b"mmap lm "
+#: No line of a model is as long as this, and no header.
+_CHUNK = 1 << 20
+
+
+def is_binary(path: Path) -> bool:
+    """Whether a file is a model in KenLM's own format."""
+    with path.open("rb") as file:
+        return file.peek().startswith(_KENLM)
+
+
+@contextmanager
+def open_model(path: Path) -> Iterator[TextIO]:
+    """The text of a plain, gzip or compress file, told apart by their first bytes.
+
+    It is measured first, which is far quicker than parsing it, and takes no memory.
+    """
+    try:
+        if is_binary(path):
+            message = "this is a KenLM binary; give the ARPA file that it was built from"
+            raise FileError(path, None, message)
+        with path.open("rb") as file:
+            magic, gauge = file.peek(), _Gauge(path)
+            gauge.check(path.stat().st_size)
+            data: BinaryIO | gzip.GzipFile = file
+            if magic.startswith(_COMPRESS):
+                ncompress.decompress(file, gauge)
+                file.seek(0)
+                data = io.BytesIO(ncompress.decompress(file))
+            else:
+                data = gzip.GzipFile(fileobj=file) if magic.startswith(_GZIP) else file
+                shutil.copyfileobj(data, gauge, _CHUNK)
+                data.seek(0)
+            # The header may hold any bytes. The parser checks the words.
+            yield io.TextIOWrapper(data, encoding="utf-8-sig", errors="surrogateescape")
+    except (EOFError, ValueError, gzip.BadGzipFile, zlib.error) as error:
+        message = f"the packed file is damaged or cut short ({error}); copy it again"
+        raise FileError(path, None, message) from None
+    except OSError as error:
+        raise FileError(path, None, f"{error.strerror}; check the path") from None
+
+
+class _Gauge:
+    """A sink for bytes, which refuses too many, and too many without a line's end."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._total, self._line = path, 0, 0
+
+    def write(self, chunk: bytes) -> int:
+        self._total += len(chunk)
+        self._line = 0 if b"\n" in chunk or b"\r" in chunk else self._line + len(chunk)
+        self.check(self._total)
+        if self._line >= _CHUNK:
+            raise FileError(self._path, None, "a line is over 1 MB; give a model in ARPA format")
+        return len(chunk)
+
+    def flush(self) -> None:
+        """There is nothing to write out."""
+
+    def check(self, size: int) -> None:
+        if size > ARPA_BYTES:
+            problem = f"unpacked, this is over the limit of {ARPA_BYTES // 10**9} GB"
+            raise FileError(self._path, None, f"{problem}; prune it, or see docs/limits.md")

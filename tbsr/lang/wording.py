@@ -1,0 +1,70 @@
+"""How a task's words are written and said: from a user's lexicon, or from the text alone."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from tbsr.errors import Complain, FileError, stop
+from tbsr.lang.arpa import MARKERS, read_vocabulary
+from tbsr.lang.lexicon import Lexicon, read_lexicon
+from tbsr.lang.spelling import cmu_entries, cmu_lexicon, coverage, letter_lexicon, usual_spellings
+from tbsr.limits import VOCABULARY
+from tbsr.orthography import Orthography, Words, learn_orthography
+from tbsr.settings import PrepareSettings
+from tbsr.text import fold, read_lines
+
+#: A text is English if CMUdict has this share of its words.
+ENGLISH = 0.9
+
+
+class Wording(NamedTuple):
+    orthography: Orthography
+    lexicon: Lexicon
+    path: Path | None  # of the lexicon, if it is the user's
+    origin: str  # where the pronunciations come from, and why
+
+
+def read_wording(
+    path: Path, transcripts: Sequence[Words], settings: PrepareSettings, complain: Complain = stop
+) -> Wording:
+    lexicon = read_lexicon(path, complain=complain)
+    spoken = lexicon.spoken_words()
+    noises = frozenset(map(fold, lexicon.entries.keys() - spoken))
+    orthography = learn_orthography(transcripts, settings.letters, spoken)
+    orthography = replace(orthography, noises=noises - {*map(fold, spoken)}, cleans=settings.clean)
+    return Wording(orthography, lexicon, path, str(path))
+
+
+def make_wording(
+    transcripts: Sequence[Words], texts: Sequence[Path], lm: Path | None, settings: PrepareSettings
+) -> Wording:
+    """For the words of the transcripts, of other texts and of a language model."""
+    orthography = replace(learn_orthography(transcripts, settings.letters), cleans=settings.clean)
+    english, why = settings.phones == "cmudict", "as prepare.phones says"
+    if settings.phones == "auto" and not settings.letters:
+        share = coverage(Counter(chain(*map(orthography.spoken, transcripts))))
+        english, why = share >= ENGLISH, f"since CMUdict has {share:.0%} of the transcripts' words"
+    elif settings.phones == "auto":
+        why = "since prepare.letters is set"
+    if english:
+        orthography = learn_orthography(transcripts, settings.letters, cmu_entries())
+    listed = [word for word in read_vocabulary(lm) if fold(word) not in MARKERS] if lm else []
+    orthography = replace(orthography.keeping(listed), cleans=settings.clean, spelt=not english)
+    sentences = chain(map(orthography.spoken, transcripts), sentences_in(texts, orthography))
+    words = [*({fold(word): word for word in listed} | usual_spellings(sentences)).values()]
+    if len(words) > VOCABULARY:
+        problem = f"the texts have {len(words):,} words, and the limit is {VOCABULARY:,}"
+        raise FileError((*texts, lm or "the transcripts")[0], None, f"{problem}; give less text")
+    if english:
+        return Wording(orthography, cmu_lexicon(words), None, f"CMUdict, {why}")
+    lexicon = letter_lexicon(words, settings.letters, orthography.marks)
+    return Wording(orthography, lexicon, None, f"the words' letters, {why}")
+
+
+def sentences_in(texts: Sequence[Path], orthography: Orthography) -> Iterator[Words]:
+    """Each line that has words."""
+    lines = (line for path in texts for _, line in read_lines(path))
+    return filter(None, (orthography.spoken(line.split()) for line in lines))

@@ -1,0 +1,96 @@
+import math
+import unicodedata
+from dataclasses import replace
+
+import pytest
+
+from tbsr.errors import TbsrError
+from tbsr.lang.arpa_writer import write_arpa
+from tbsr.lang.kneser_ney import model_of_sentences
+from tbsr.lang.lexicon import read_lexicon, write_lexicon
+from tbsr.lang.ngram import compile_ngrams, sentence_costs
+from tbsr.lang.spelling import letter_lexicon
+from tbsr.lang.wording import make_wording
+from tbsr.settings import PrepareSettings
+
+
+def ways(lexicon, word):
+    own = lexicon.entries[lexicon.find(word)]
+    return {" ".join(lexicon.phones[phone] for phone in way.phones) for way in own}
+
+
+def wording(*lines, texts=(), lm=None, **settings):
+    transcripts = [tuple(line.split()) for line in lines]
+    return make_wording(transcripts, texts, lm, replace(PrepareSettings(), **settings))
+
+
+@pytest.mark.parametrize(
+    ("word", "letters", "phones"),
+    [
+        ("Ngaro", "ng", {"ng a r o"}),
+        ("tsch", "ts tsch", {"tsch"}),
+        (unicodedata.normalize("NFD", "ẹ̀kọ́"), "", {"ẹ̀ k ọ́"}),
+        ("kʰaːn", "", {"kʰ aː n"}),
+        ("ʻoe", "", {"ʻ o e"}),
+        ("l'an", "", {"l a n", "l ' a n"}),
+        ("mag-aral", "", {"m a g a r a l"}),
+        ("किस", "", {"क ि स"}),
+        ("σος", "", {"σ ο σ"}),
+        ("한", "", {"\u1112 \u1161 \u11ab"}),
+    ],
+)
+def test_letters_are_phones(word, letters, phones):
+    assert ways(letter_lexicon([word], letters, ""), word) == phones
+
+
+def test_numbers_and_signs_have_no_pronunciation():
+    assert list(letter_lexicon(["12", "$5", "a&b", "ma3"], "", "").entries) == ["ma3"]
+
+
+def test_accents_part_from_their_letters_only_if_there_would_be_too_many_phones():
+    marked = [base + chr(mark) for base in "bcdfghjklmnpq" for mark in range(0x300, 0x315)]
+    assert ways(letter_lexicon(marked, "", ""), "q\u0301") == {"q \u0301"}
+    with pytest.raises(TbsrError, match="--lexicon"):
+        letter_lexicon([chr(0x4E00 + n) for n in range(300)], "", "")
+
+
+def test_english_gets_cmudict_and_other_languages_their_letters():
+    english = wording("“The cat’s well-fed,” she said.", "It is in the U.S., no?")
+    assert "CMUdict, since" in english.origin
+    assert ways(english.lexicon, "cat's") == {"K AE T S"}
+    assert english.lexicon.find("U.S.")
+    spanish = wording("La niña come pan.", "El perro duerme en la casa.")
+    assert "letters" in spanish.origin
+    assert ways(spanish.lexicon, "niña") == {"n i ñ a"}
+    assert ways(wording("The cat.", phones="letters").lexicon, "cat") == {"c a t"}
+
+
+def test_a_word_is_spelt_as_it_is_within_sentences():
+    found = wording("Der Hund bellt.", "Heute schläft der Hund.", phones="letters")
+    assert set(found.lexicon.entries) == {"der", "Hund", "bellt", "heute", "schläft"}
+
+
+def test_more_text_and_a_model_bring_their_words(tmp_path):
+    (text := tmp_path / "more.txt").write_text("Kolme, neljä.\n", "utf-8")
+    arpa = "\\data\\\nngram 1=2\n\\1-grams:\n-1 viisi\n-1 </s>\n\\end\\\n"
+    (lm := tmp_path / "lm").write_text(arpa)
+    assert wording("yksi kaksi", texts=[text]).lexicon.find("neljä")
+    assert set(wording("yksi kaksi", lm=lm).lexicon.entries) == {"yksi", "kaksi", "viisi"}
+
+
+def test_a_written_lexicon_reads_back(tmp_path):
+    lexicon = wording("7ats'a ma3 ŋaː", phones="letters").lexicon
+    write_lexicon(tmp_path / "lexicon.txt", lexicon)
+    assert read_lexicon(tmp_path / "lexicon.txt") == lexicon
+
+
+@pytest.mark.parametrize("order", [1, 2, 3, 4])
+def test_kenlm_reads_a_model_of_sentences_with_the_same_probabilities(tmp_path, order):
+    kenlm = pytest.importorskip("kenlm")
+    sentences = [own.split() for own in ("a b ä", "a b", "b 12 ä a", "ä", "a b b ä a b")]
+    lexicon = letter_lexicon(["a", "b", "ä", "c"], "", "")
+    path = write_arpa(tmp_path / "lm.arpa", *model_of_sentences(sentences, lexicon, ["c"], order))
+    (words, ngrams), theirs = compile_ngrams(path, lexicon), kenlm.Model(str(path))
+    for sentence in ("a b ä", "c a", "ä ä b a b", ""):
+        costs = sentence_costs(ngrams, [*map(words.index, sentence.split())])
+        assert sum(costs) == pytest.approx(-math.log(10) * theirs.score(sentence), abs=1e-4)

@@ -1,0 +1,99 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tbsr.orthography import Orthography, learn_orthography, load_orthography, save_orthography
+from tbsr.text import fold
+
+
+def cleaned(text, others=(), **options):
+    rules = learn_orthography([own.split() for own in (text, *others)], **options)
+    return " ".join(rules.spoken(text.split()))
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("“Don’t,” she said—and left…", "Don't she said and left"),
+        ("¿Qué pasó?¡Nada!", "Qué pasó Nada"),
+        ("« L’été » (déjà) ; oui", "L'été déjà oui"),
+        ("‘Hello,’ he said. 'Go home.'", "Hello he said Go home"),
+        ("well-known -- or not - so", "well-known or not so"),
+        ("one,two.Three", "one two Three"),
+        ("3.5% of $1,000 at 10:30.", "3.5% of $1,000 at 10:30"),
+        ("so [door slams] it <unk> goes {laugh}.", "so it goes"),
+        ("<s> a wor[d] </s>", "a wor d"),
+        ("soft\u00adhy\u200ephen zero\u200bwidth", "softhyphen zero width"),
+        ("Привет, мир!", "Привет мир"),
+        ("नमस्ते, दुनिया।", "नमस्ते दुनिया"),
+        ("می\u200cروم، خانه؟", "می\u200cروم خانه"),
+        ("你好，世界。", "你好 世界"),
+        ("col·lecció", "col·lecció"),
+        ("ʻōlelo Hawaiʻi, ʼa kaː ǃxóõ ma˥˩", "ʻōlelo Hawaiʻi ʼa kaː ǃxóõ ma˥˩"),
+        ("ma3 sḵwx̱wú7mesh", "ma3 sḵwx̱wú7mesh"),
+    ],
+)
+def test_punctuation_goes_and_letters_stay(typed, words):
+    assert cleaned(typed) == unicodedata.normalize("NFC", words)
+
+
+def test_apostrophes_that_do_not_pair_up_are_letters():
+    others = ["'a'ole 'oe e hele", "ka' ma' ts'u'"]
+    assert cleaned("“‘Ae, ‘o ia ka’.”", others) == "'Ae 'o ia ka'"
+
+
+def test_a_lone_apostrophe_stays_among_quotation_marks():
+    quoted = ["'sì' disse", "‘vieni qui’ e poi 'no'"]
+    assert cleaned("un po' di pane", quoted) == "un po' di pane"
+    assert cleaned("'un pane'", quoted) == "un pane"
+
+
+def test_a_colon_is_a_length_mark_where_it_stands_within_words():
+    assert cleaned("ka:na to:, e:.", ["wa:ki o:ta"]) == "ka:na to: e:"
+    assert cleaned("thus: ka:na", ["note: this"]) == "thus ka:na"
+    assert cleaned("to:, e?", letters="ng : ?") == "to: e?"
+
+
+def test_clicks_are_letters_where_they_begin_words():
+    assert cleaned("!gã, |ui.", ["!nona |gam"]) == "!gã |ui"
+
+
+def test_turkish_capitals_keep_their_dots_apart():
+    words = cleaned("Işık İzmir", ["ılık kız"]).split()
+    assert [*map(fold, words)] == ["ışık", "izmir"]
+
+
+def test_the_words_of_a_lexicon_are_never_changed():
+    lexicon = [",COMMA", "U.S.", "'EM", "X-RAY", *(f"W{n}" for n in range(100))]
+    typed = "the (U.S.), ,comma 'em 'them' x-ray well-known."
+    assert cleaned(typed, lexicon=lexicon) == "the U.S. ,comma 'em them x-ray well known"
+
+
+def test_a_tag_is_one_token_for_the_aligner():
+    assert Orthography().clean(["so", "[door", "slams]."]) == ("so", "[door_slams]")
+
+
+def test_cleaning_can_be_off():
+    assert Orthography(cleans=False).spoken(["Hi,", "[x]"]) == ("Hi,", "[x]")
+
+
+TEXTS = st.text("abI İı'’:.,!?-—[]<>\"1é\u0301\u200b", max_size=25)
+
+
+@given(st.lists(TEXTS, max_size=4), TEXTS)
+def test_no_letter_is_lost_and_stored_rules_clean_alike(tmp_path_factory, corpus, text):
+    rules = learn_orthography([own.split() for own in corpus])
+    words = rules.clean(text.split())
+    assert all(word.split() == [word] for word in words)
+    assert "".join(words).count("b") == text.count("b")
+    save_orthography(path := tmp_path_factory.mktemp("rules") / "rules.json", rules)
+    assert load_orthography(path).clean(text.split()) == words
+
+
+@given(st.lists(st.text("ab':.,!- ", max_size=25), min_size=1, max_size=4))
+def test_a_hypothesis_of_clean_words_stays_as_it_is(corpus):
+    rules = learn_orthography([own.split() for own in corpus])
+    words = rules.spoken(corpus[0].split())
+    assert rules.spoken(words) == words
