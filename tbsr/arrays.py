@@ -8,6 +8,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from tbsr.kernel_cache import cached
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
@@ -25,8 +27,8 @@ int64 = cast(Callable[[Any], int], np.int64)
 
 def kernel(function: Function) -> Function:
     """Compile a serial function that releases the GIL and is cached on disk."""
-    compiler = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-    return cast(Function, compiler(function))
+    compiler = numba.njit(nogil=True, fastmath=True, error_model="numpy")
+    return cast(Function, cached(compiler(function)))
 
 
 def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
