@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 
-from tbsr.cli.parser import build_parser
+from tbsr.cli.stopping import stop_on_signals
 from tbsr.errors import TbsrError
 
 log = logging.getLogger("tbsr")
@@ -19,8 +19,6 @@ class _Formatter(logging.Formatter):
 
 
 def main() -> int:
-    arguments = build_parser().parse_args()
-    arguments.command_line = shlex.join(["tbsr", *sys.argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     console = logging.StreamHandler()
@@ -29,18 +27,29 @@ def main() -> int:
     log.addHandler(console)
     log.setLevel(logging.DEBUG)
     logging.raiseExceptions = False  # on a full disk, the work itself reports that
-    try:
-        arguments.handler(arguments)
-    except TbsrError as error:
-        log.error("%s", error)
-    except BrokenPipeError:  # as with `| head`; the flush at exit must not fail again
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        log.error("%s%s; mend that, and run this again", place, error.strerror or error)
-    except KeyboardInterrupt:
-        log.error("interrupted")
-        return 130
-    else:
-        return 0
-    return 1
+    with stop_on_signals():
+        try:
+            _run_command()
+        except TbsrError as error:
+            log.error("%s", error)
+        except BrokenPipeError:  # as with `| head`
+            pass
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            log.error("%s%s; mend that, and run this again", place, error.strerror or error)
+        else:
+            return 0
+        try:
+            sys.stdout.flush()
+        except OSError:  # the flush at exit must not fail again
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _run_command() -> None:
+    from tbsr.cli.parser import build_parser
+
+    arguments = build_parser().parse_args()
+    arguments.command_line = shlex.join(["tbsr", *sys.argv[1:]])
+    arguments.handler(arguments)
+    sys.stdout.flush()
