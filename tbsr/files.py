@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -41,14 +41,23 @@ def file_stats(path: Path) -> dict[str, os.stat_result]:
     return {file.relative_to(path).as_posix(): file.stat() for file in found}
 
 
-def file_sizes(folder: Path) -> dict[str, int]:
-    return {name: stat.st_size for name, stat in file_stats(folder).items()}
+def seal(folder: Path) -> dict[str, tuple[int, int, str]]:
+    """The size, date and digest of each file, for `is_intact`."""
+    return {
+        name: (stat.st_size, stat.st_mtime_ns, file_digest(folder / name))
+        for name, stat in file_stats(folder).items()
+    }
 
 
-def damaged_files(folder: Path, sizes: dict[str, int]) -> list[str]:
-    """Those of the files that `file_sizes` once found which are now missing or of another size."""
-    found = file_sizes(folder)
-    return [name for name, size in sizes.items() if found.get(name) != size]
+def is_intact(folder: Path, sealed: Mapping[str, tuple[int, int, str]]) -> bool:
+    """Whether the files are as they were. Only those with a new date are read."""
+    found = file_stats(folder)
+    return all(
+        name in found
+        and found[name].st_size == size
+        and (found[name].st_mtime_ns == date or file_digest(folder / name) == checksum)
+        for name, (size, date, checksum) in sealed.items()
+    )
 
 
 @contextmanager
@@ -69,6 +78,15 @@ def replacing(target: Path, scratch: Path) -> Iterator[Path]:
     finally:
         if (scratch / "old").exists() and not target.exists():
             (scratch / "old").rename(target)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def discard(target: Path, scratch: Path) -> None:
+    """Remove any file or folder, so that no part of it is ever found under its name."""
+    if os.path.lexists(target):
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(parents=True)
+        target.rename(scratch / "old")
         shutil.rmtree(scratch, ignore_errors=True)
 
 

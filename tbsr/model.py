@@ -35,9 +35,8 @@ class Model:
             raise FileError(folder, None, problem)
         self.folder, self._manifest = folder.absolute(), _read_manifest(folder)
         self.files: dict[str, str] = self._manifest["files"]
-        there = file_stats(folder)
         for name, checksum in self.files.items():
-            if name not in there or file_digest(folder / name) != checksum:
+            if not _holds(folder, name, checksum):
                 self.check_unchanged()
                 raise FileError(folder / name, None, f"this file is missing or damaged; {_CURE}")
         self.settings = from_table(self._manifest["settings"])
@@ -56,6 +55,15 @@ class Model:
 
 class ReplacedError(FileError):
     """Another model has taken this one's place since it was opened."""
+
+
+def _holds(folder: Path, name: str, checksum: str) -> bool:
+    """By name, since a listing comes out short if an experiment replaces the folder meanwhile."""
+    inside = not Path(name).anchor and ".." not in Path(name).parts
+    try:
+        return inside and (folder / name).is_file() and file_digest(folder / name) == checksum
+    except FileNotFoundError:
+        return False
 
 
 def _read_manifest(folder: Path) -> Any:

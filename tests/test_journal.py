@@ -1,9 +1,17 @@
+import os
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
+from tbsr import arrays
+from tbsr.files import share
 from tbsr.journal import Journal
+from tbsr.pipeline.experiment import Experiment
+from tbsr.pipeline.plan import STAGES
+
+PAGE = b'<!doctype html><meta name="generator" content="tbsr">'
 
 
 class State(NamedTuple):
@@ -27,3 +35,57 @@ def test_iterations_go_on_from_the_last_that_was_finished(tmp_path):
         assert (end.values.tolist(), end.scalar) == ([0, 1, 2, 3], 4)
     assert done == [0, 1, 2, 2, 3]
     assert len([*tmp_path.iterdir()]) == 1
+
+
+def work(root, version):
+    """The file operations of a run of the last two stages, whose files each hold one number."""
+    experiment = Experiment(root)
+    with experiment.in_use():
+        experiment.withdraw(STAGES[-1])
+        for stage in STAGES[-2:]:
+            wanted = {"stage": stage.name, "version": version}
+            with experiment.journal(wanted) as steps, experiment.making(stage, {}) as out:
+                start = State(np.zeros(1), np.zeros(1))
+                end = Journal(steps).iterate("steps", start, count_up, 2)
+                arrays.save(out / stage.publishes[0], State(*(own + version for own in end)))
+                for name in stage.publishes[1:]:
+                    (out / name).write_bytes(PAGE)
+            experiment.publish(stage)
+
+
+def count_up(state, _):
+    return State(state.values + 1, state.scalar + 1)
+
+
+def numbers(folder):
+    return {own.item() for own in arrays.load(folder, State)}
+
+
+def test_a_sudden_end_between_any_two_file_operations_loses_nothing(tmp_path, monkeypatch):
+    root, moments, copying = tmp_path / "exp", [], Lock()
+
+    def after_a_copy(operation):
+        """The copy is what a kill just before the operation would leave."""
+
+        def operate(*arguments, **options):
+            if not copying.locked():
+                with copying:
+                    moments.append(tmp_path / str(len(moments)))
+                    share(root, moments[-1])
+            return operation(*arguments, **options)
+
+        return operate
+
+    work(root, 10)
+    with monkeypatch.context() as patch:
+        for name in ("link", "rename", "replace", "unlink", "rmdir"):
+            patch.setattr(os, name, after_a_copy(getattr(os, name)))
+        work(root, 20)
+    assert len(moments) > 50
+    for left in moments:
+        assert numbers(left / "model") in ({12}, {22})
+        if (left / "results.json").exists():
+            assert numbers(left / "details") == numbers(left / "model")
+        work(left, 20)
+        assert numbers(left / "model") == numbers(left / "details") == {22}
+        assert [path.name for path in left.glob("stages/.*")] == [".lock"]

@@ -3,6 +3,7 @@
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -40,6 +41,13 @@ def configure_demo(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from tbsr.pipeline.experiment import Experiment
+
+    with nullcontext() if arguments.dry_run else Experiment(arguments.exp).reserved():
+        _run(arguments)
+
+
+def _run(arguments: Namespace) -> None:
     from tbsr.config import load_settings
     from tbsr.pipeline.experiment import Experiment
     from tbsr.pipeline.plan import STAGES, find_stage
@@ -47,8 +55,6 @@ def run(arguments: Namespace) -> None:
     settings, experiment = load_settings(arguments.config, arguments.set), Experiment(arguments.exp)
     first = None if arguments.stage is None else find_stage(arguments.stage)
     last = find_stage(arguments.stop_stage)
-    if not arguments.dry_run:
-        experiment.check_idle()
 
     from tbsr.pipeline.runner import Run
     from tbsr.pipeline.task import Inputs, read_task
@@ -81,14 +87,14 @@ def demo(arguments: Namespace) -> None:
     from tbsr.corpus.demo import unpack
     from tbsr.pipeline.experiment import Experiment
 
-    Experiment(arguments.exp).check_idle()
     discs, data = arguments.exp / "demo_discs", arguments.exp / "data"
-    print(SYNTHETIC, flush=True)
-    unpack(discs)
-    wsj.prepare(discs, data, bigram=arguments.bigram, spk2gender=arguments.spk2gender)
     sets = {"train": data / "train", "dev": data / "dev", "test": [data / "test"]}
     language = {"lexicon": data / "lexicon.txt", "lm": data / "lm.arpa", "lm_text": []}
-    run(Namespace(**vars(arguments), **sets, **language))
+    with Experiment(arguments.exp).in_use():
+        print(SYNTHETIC, flush=True)
+        unpack(discs)
+        wsj.prepare(discs, data, bigram=arguments.bigram, spk2gender=arguments.spk2gender)
+        _run(Namespace(**vars(arguments), **sets, **language))
 
 
 def _add_experiment_options(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,13 @@ from filelock import FileLock, Timeout
 
 from tbsr.errors import FileError
 from tbsr.files import (
-    damaged_files,
     digest,
-    file_sizes,
+    discard,
     file_stats,
+    is_intact,
     read_json,
     replacing,
+    seal,
     share,
     write_json,
 )
@@ -45,12 +46,12 @@ class Experiment:
         return self.root / "log" / f"{stage.label}.log"
 
     def record(self, stage: Stage) -> dict[str, Any]:
-        """A finished stage's fingerprint, times and files; empty if it is not all there."""
+        """A finished stage's fingerprint, times and files; empty if it is missing or damaged."""
         try:
             record: dict[str, Any] = read_json(self.folder(stage) / RECORD)
-        except (OSError, ValueError):
+            return record if is_intact(self.folder(stage), record["files"]) else {}
+        except (OSError, ValueError, KeyError):
             return {}
-        return {} if damaged_files(self.folder(stage), record["sizes"]) else record
 
     def fingerprint(self, stage: Stage) -> Fingerprint | None:
         return self.record(stage).get("fingerprint")
@@ -76,6 +77,7 @@ class Experiment:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Make the folder ours, and keep any other run out of it."""
+        self.check_free()
         self.root.mkdir(parents=True, exist_ok=True)
         (self.root / MARKER).touch()
         for name in ("stages", "log"):
@@ -83,16 +85,21 @@ class Experiment:
         with self._locked():
             yield
 
+    def reserved(self) -> AbstractContextManager[None]:
+        """Keep other runs out of an experiment that is there already, and make none that is not."""
+        there = self.exists() and os.access(self.root / "stages", os.W_OK)
+        return self._locked() if there else nullcontext()
+
     def check_idle(self) -> None:
         """Refuse at once, before any input is read or written."""
-        if self.exists() and (self.root / "stages").is_dir() and os.access(self.root, os.W_OK):
-            with self._locked():
-                pass
+        with self.reserved():
+            pass
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
+        """A thread that has the lock may take it again."""
         try:
-            with FileLock(self.root / "stages" / ".lock", blocking=False):
+            with FileLock(self.root / "stages" / ".lock", blocking=False, is_singleton=True):
                 yield
         except Timeout:
             problem = "another run is using this experiment; wait for it, or change --exp"
@@ -102,11 +109,11 @@ class Experiment:
     def journal(self, fingerprint: Fingerprint) -> Iterator[Path]:
         """A folder for a stage's finished steps, which only the same work ever finds again."""
         folder = self.root / "stages" / ".journal" / digest(fingerprint)
-        folder.mkdir(parents=True, exist_ok=True)
-        for other in set(folder.parent.iterdir()) - {folder}:
-            shutil.rmtree(other, ignore_errors=True)
+        if not folder.is_dir():
+            discard(folder.parent, self._scratch)
+            folder.mkdir(parents=True)
         yield folder
-        shutil.rmtree(folder.parent, ignore_errors=True)
+        discard(folder.parent, self._scratch)
 
     def write_settings(self, text: str) -> None:
         with replacing(self.root / SETTINGS, self._scratch) as path:
@@ -118,7 +125,7 @@ class Experiment:
         with replacing(self.folder(stage), self._scratch) as folder:
             folder.mkdir()
             yield folder
-            write_json(folder / RECORD, {**record, "sizes": file_sizes(folder)})
+            write_json(folder / RECORD, {**record, "files": seal(folder)})
 
     def adopt(self, stage: Stage, other: "Experiment") -> None:
         """Take over another experiment's output and log of a stage."""
@@ -137,8 +144,8 @@ class Experiment:
 
     def withdraw(self, stage: Stage) -> None:
         """Remove the stage's parts from the top of the experiment."""
-        for path in (self.root / name for name in stage.publishes):
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        for name in reversed(stage.publishes):  # so no page outlasts what it links to
+            discard(self.root / name, self._scratch)
 
     @property
     def _scratch(self) -> Path:

@@ -111,8 +111,8 @@ class Run:
         # A cluster's workers have working directories of their own.
         experiment = Experiment(self.experiment.root.absolute())
         with (
-            _logging_to(experiment.log(stage)),
             experiment.journal({"stage": stage.name, **self._wanted[stage]}) as steps,
+            _logging_to(experiment.log(stage), resumed=any(steps.iterdir())),
             experiment.making(stage, record) as out,
             self._workers(experiment) as workers,
         ):
@@ -128,8 +128,8 @@ class Run:
 
 
 @contextmanager
-def _logging_to(path: Path) -> Iterator[None]:
-    handler = logging.FileHandler(path, mode="w", encoding="utf-8", errors="backslashreplace")
+def _logging_to(path: Path, resumed: bool) -> Iterator[None]:
+    handler = logging.FileHandler(path, "a" if resumed else "w", "utf-8", errors="backslashreplace")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logger = logging.getLogger("tbsr")
     logger.addHandler(handler)
