@@ -45,6 +45,13 @@ def recipe():
 
 
 @pytest.fixture(scope="session")
+def contents():
+    return lambda folder: {
+        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+@pytest.fixture(scope="session")
 def once(tmp_path_factory):
     """Fill a folder by a function, once for all the test processes."""
     base = tmp_path_factory.getbasetemp()

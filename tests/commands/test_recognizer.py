@@ -1,6 +1,5 @@
 """The Python interface, on the small experiment's model."""
 
-import os
 import shutil
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +17,7 @@ from tbsr.corpus.datadir import read_transcripts
 from tbsr.corpus.inputs import read_data_dir, utterances_of
 from tbsr.decode.lattice import arc_costs, least_costs
 from tbsr.lang.lexicon import read_lexicon
+from tbsr.model import Model, write_manifest
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.explained import explain_utterance
 from tbsr.scoring.wer import count_errors
@@ -101,7 +101,9 @@ def test_an_alignment_follows_the_audio(recognizer, speech, corpus):
 def test_a_replaced_model_is_never_mixed_with_the_loaded_one(trained, speech, tmp_path):
     (samples, words), model = speech[0], shutil.copytree(trained / "model", tmp_path / "model")
     loaded = Recognizer.load(model)
-    os.utime(model / "model.json", (1, 1))
+    old = Model(model)
+    (model / "model.json").unlink()
+    write_manifest(model, old.settings, old.weights._replace(lm_weight=99.0))
     assert loaded.transcribe(samples, RATE).text.split() == words
     with pytest.raises(TbsrError, match="replaced; load it again"):
         loaded.align(samples, RATE, text=words)

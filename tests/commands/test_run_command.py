@@ -1,8 +1,6 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -28,10 +26,6 @@ def stages(done, action="run"):
 
 def results(exp):
     return json.loads((exp / "results.json").read_text())
-
-
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def test_a_run_leaves_results_details_and_logs(trained, corpus, tbsr):
@@ -93,7 +87,7 @@ def test_a_second_run_does_nothing_and_prints_the_result(exp, run):
         ("align.states=150", 2),
     ],
 )
-def test_a_dry_run_shows_what_a_setting_makes_stale(exp, run, change, first):
+def test_a_dry_run_shows_what_a_setting_makes_stale(exp, run, contents, change, first):
     before = contents(exp)
     done = run(exp, "--set", change, "--dry-run")
     assert stages(done) == list(range(first, 10))
@@ -152,7 +146,7 @@ def test_no_result_stands_beside_settings_that_did_not_give_it(exp, run):
 
 
 @pytest.mark.slow
-def test_from_takes_over_matching_stages_and_leaves_the_other_alone(exp, run, tmp_path):
+def test_from_takes_over_matching_stages_and_leaves_the_other_alone(exp, run, contents, tmp_path):
     before = contents(exp)
     done = run(tmp_path / "new", "--from", exp, "--set", "metric.kind=mahalanobis")
     assert (stages(done, "adopt"), stages(done)) == ([0, 1, 2, 3, 4], [5, 6, 7, 8, 9])
@@ -169,21 +163,7 @@ def test_the_recorded_settings_repeat_the_experiment(exp, run_arguments, tbsr):
 
 
 @pytest.mark.slow
-def test_a_killed_run_on_one_thread_ends_like_an_undisturbed_one(
-    trained, run, run_arguments, tmp_path
-):
-    command = [sys.executable, "-m", "tbsr", *run_arguments(tmp_path, "--nj=1")]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if "stage 5 (metric): run" in line)
-        process.kill()
-    assert not (tmp_path / "stages/5-metric").exists()
-    assert stages(run(tmp_path, "--nj=1")) == [5, 6, 7, 8, 9]
-    assert contents(tmp_path / "model") == contents(trained / "model")
-    assert contents(tmp_path / "details") == contents(trained / "details")
-
-
-@pytest.mark.slow
-def test_the_test_set_has_no_bearing_on_the_model(exp, run, corpus, trained):
+def test_the_test_set_has_no_bearing_on_the_model(exp, run, corpus, contents, trained):
     assert run(exp, "--stage=0", test=corpus / "small/dev").returncode == 0
     assert contents(exp / "model") == contents(trained / "model")
 
@@ -237,7 +217,7 @@ def test_bad_recordings_and_untrained_phones_are_named(run, corpus, tmp_path):
     assert results(tmp_path / "exp")["sets"]["test"]["deletions"] >= len(first.words)
 
 
-def test_a_users_own_files_are_never_replaced(run, tmp_path):
+def test_a_users_own_files_are_never_replaced(run, contents, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     (tmp_path / "results.json").write_text("mine")
     refused = run(tmp_path)

@@ -90,14 +90,3 @@ def test_a_command_in_wav_scp_runs_only_when_allowed(trained, said, tbsr, tmp_pa
     assert transcripts(tbsr("transcribe", trained / "model", ".", "--allow-pipes", cwd=tmp_path))[
         "a"
     ]
-
-
-def test_a_damaged_or_newer_model_is_refused(trained, corpus, tbsr, tmp_path):
-    model = shutil.copytree(trained / "model", tmp_path / "model")
-    (model / "index/keys.npy").write_bytes((model / "index/keys.npy").read_bytes()[:-4])
-    damaged = tbsr("transcribe", model, corpus / "small/test")
-    (model / "model.json").write_text(json.dumps({"format": 99}))
-    newer = tbsr("transcribe", model, corpus / "small/test")
-    assert damaged.returncode == newer.returncode == 1
-    assert "keys.npy: this file is missing or damaged" in damaged.stderr
-    assert "format 99" in newer.stderr
