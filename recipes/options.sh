@@ -3,9 +3,10 @@
 # Source this file from a recipe to sort its arguments, and then to set up through path.sh.
 #
 # --corpus, --exp, --lexicon and --lm set the variables of those names. The options that `tbsr
-# prepare` takes go into the array `prepare`, and all others into the array `run`.
+# prepare` takes go into the array `prepare`, and all others into the array `run`. --setup-only ends the
+# recipe once all that it needs is installed. Both that and --scheduler add the extra `cluster`.
 
-corpus='' exp='' lexicon='' lm='' prepare=() run=()
+corpus='' exp='' lexicon='' lm='' setup_only='' cluster='' prepare=() run=()
 
 fail() {
   printf 'tbsr: error: %s\n' "$*" >&2
@@ -30,12 +31,23 @@ while (($#)); do
       shift
       ;;
     --bigram) prepare+=("$1") ;;
+    --setup-only) setup_only=yes cluster=yes ;;
+    --scheduler)
+      [[ -n ${2:-} ]] || fail "$1 needs an address"
+      run+=("$1" "$2") cluster=yes
+      shift
+      ;;
     *) run+=("$1") ;;
   esac
   shift
 done
 [[ -z $corpus || -d $corpus ]] || fail "$corpus: there is no such folder; check --corpus"
 
+[[ -z $cluster ]] || TBSR_EXTRAS="${TBSR_EXTRAS:+$TBSR_EXTRAS }cluster"
 # shellcheck source=recipes/path.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/path.sh"
+if [[ -n $setup_only ]]; then
+  printf 'tbsr: set up as %s; the recipes now need no network\n' "$(type -P tbsr)" >&2
+  exit 0
+fi
 set +u # to bash before 4.4, an empty array is unset

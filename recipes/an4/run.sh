@@ -2,6 +2,7 @@
 # Train and test on CMU's AN4. It has no dev set, so training speakers are held out for tuning.
 #
 # usage: run.sh --corpus DIR [--exp DIR] [options of tbsr run]
+#        run.sh --setup-only    (install, for nodes with no network, and stop)
 set -euo pipefail
 # shellcheck source=recipes/options.sh
 source "$(dirname -- "$0")/../options.sh"

@@ -3,6 +3,7 @@
 #
 # usage: run.sh --corpus DIR [--lexicon FILE] [--lm FILE] [--exp DIR] [--train-subset NAME]...
 #               [--dev-subset NAME]... [--test-subset NAME]... [options of tbsr run]
+#        run.sh --setup-only    (install, for nodes with no network, and stop)
 set -euo pipefail
 # shellcheck source=recipes/options.sh
 source "$(dirname -- "$0")/../options.sh"

@@ -3,6 +3,7 @@
 # beside the published figures, plain 1-NN and NCA. DIR has a CSV file for each set.
 #
 # usage: run.sh --corpus DIR [--seeds N...] [--sets NAME...] [--nj N]
+#        run.sh --setup-only    (install, for nodes with no network, and stop)
 set -euo pipefail
 # shellcheck source=recipes/options.sh
 source "$(dirname -- "$0")/../options.sh"

@@ -3,6 +3,7 @@
 # Without --corpus, do the same on the demo: synthetic speech, laid out like the discs.
 #
 # usage: run.sh [--corpus DIR] [--exp DIR] [--bigram] [--spk2gender FILE] [options of tbsr run]
+#        run.sh --setup-only    (install, for nodes with no network, and stop)
 set -euo pipefail
 # shellcheck source=recipes/options.sh
 source "$(dirname -- "$0")/../options.sh"
