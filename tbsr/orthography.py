@@ -9,24 +9,24 @@ from functools import cached_property
 from pathlib import Path
 
 from tbsr.files import read_json, write_json
-from tbsr.text import fold, split_words
+from tbsr.text import PLAIN, fold, split_words
 
 Words = tuple[str, ...]
 
-#: One form for each apostrophe and hyphen, and nothing for what cannot be seen.
-_PLAIN = str.maketrans(
-    "\u2018\u2019`\u00b4\u2010\u2011\u200b", "''''-- ", "\u00ad\u200e\u200f\u2060\ufeff"
-)
 _TAG = re.compile(r"(?<!\w)(\[[^][]{1,40}]|<[^<>]{1,40}>|\{[^{}]{1,40}}|\+\+\w{1,40}\+\+)(?!\w)")
 _BREAK = re.compile(r"--+|\.\.\.+|[\u2013\u2014\u2026]")
-_IN_NUMBER = re.compile(r"(?<=\d)[.,:/](?=\d)")
+#: Punctuation in a number, or before the last letter of a Hebrew acronym.
+_WITHIN = re.compile(r'(?<=\d)[.,:/](?=\d)|(?<=[\u05d0-\u05ea])"(?=[\u05d0-\u05ea]\b)')
 #: Over the kinds of a token's characters: w for one of a word, m for a mark, j for a joiner.
-_WORD = re.compile(r"(?<!m)m*w[wm]*(?:jm*w[wm]*)*")
+#: A z is the zero-width joiner, which may also end a word, as in Malayalam.
+_WORD = re.compile(r"(?<!m)m*w[wmz]*(?:jm*w[wmz]*)*")
 _EDGE_APOSTROPHE = re.compile(r"(?P<opens>(?<!\w)'\w+)|(?P<closes>(?<!\w)\w+[.,;!?]?'(?!\w))")
-#: Signs that are read aloud, and the joiners that shape Persian and Indic letters.
-_SPOKEN_SIGNS = "%&@#+\u00b0\u00a7\u200c\u200d"
-#: Some orthographies use these for length, clicks or the glottal stop.
-_MAY_BE_LETTERS = ":\u00b7!?|^=~."
+#: Signs that are read aloud, the Armenian apostrophe and the Hebrew geresh.
+_SPOKEN_SIGNS = "%&@#+\u00b0\u00a7\u2103\u2109\u2116\u055a\u05f3"
+#: Hebrew's hyphen and mark of an acronym, and what shapes Mongolian, Persian and Indic letters.
+SCRIPT_JOINERS = "\u05be\u05f4\u180e\u200c\u200d"
+#: Some orthographies use these for length, clicks, vowels or the glottal stop.
+_MAY_BE_LETTERS = ":\u00b7!?|^=~.+@\u00b0\u2032\u2260"
 #: A mark is a letter if it stands before one in this share of the distinct words.
 COMMON = 0.01
 #: Apostrophes at the edges of words are quotation marks if this share of them come in pairs.
@@ -49,7 +49,7 @@ class Orthography:
         """Without punctuation. A tag such as ``[door slams]`` becomes one token."""
         if not self.cleans:
             return tuple(words)
-        text = _TAG.sub(_one_token, " ".join(words).translate(_PLAIN))
+        text = _TAG.sub(_one_token, " ".join(words).translate(PLAIN))
         return tuple(word for token in split_words(text) for word in self._cached(token))
 
     def spoken(self, words: Iterable[str]) -> Words:
@@ -60,7 +60,7 @@ class Orthography:
         """One that leaves these words as they are, too."""
         changed = (w for w in words if not w.isalpha() or self.dotless)
         changed = (w for w in changed if [*map(fold, self.spoken([w]))] != [fold(w)])
-        return replace(self, kept=self.kept | {fold(word.translate(_PLAIN)) for word in changed})
+        return replace(self, kept=self.kept | {*map(fold, changed)})
 
     def _is_noise(self, word: str) -> bool:
         if word.isalpha() or not self.cleans:
@@ -68,6 +68,8 @@ class Orthography:
         return fold(word) in self.noises or bool(_TAG.fullmatch(word)) > (fold(word) in self.kept)
 
     def _cached(self, token: str) -> Words:
+        if token.isalpha() and not self.dotless:
+            return (token,)
         if token not in self._seen:
             self._seen[token] = tuple(self._words_in(token))
         return self._seen[token]
@@ -81,9 +83,9 @@ class Orthography:
             yield token
             return
         for part in _BREAK.split(token):
-            if self.dotless:
-                part = part.replace("I", "\u0131").replace("\u0130", "i")
-            kinds = [*map(self._kind, _IN_NUMBER.sub("0", part))]
+            if self.dotless and ("I" in part or "\u0130" in part):
+                part = part.replace("I", "\u0131").replace("\u0130", "i").lower()
+            kinds = [*map(self._kind, _WITHIN.sub("0", part))]
             spans = [match.span() for match in _WORD.finditer("".join(kinds))]
             if spans and (whole := self._kept_around(part, spans[0][0], spans[-1][1])):
                 yield whole
@@ -102,7 +104,8 @@ class Orthography:
         modifier = category == "Sk" and not character.isascii()
         if category[0] in "LMN" or category in ("Sc", "Co") or modifier:
             return "w"
-        return "w" if character in _SPOKEN_SIGNS else "j" if character in self.joiners else " "
+        kinds = {"w": _SPOKEN_SIGNS, "z": "\u200d", "j": self.joiners + SCRIPT_JOINERS}
+        return next((kind for kind, own in kinds.items() if character in own), " ")
 
 
 def learn_orthography(
@@ -113,11 +116,12 @@ def learn_orthography(
     Any mark among `letters` is a letter. The words of a lexicon are never changed, and a compound
     that it lacks is split at its hyphens.
     """
-    texts = [" ".join(words).translate(_PLAIN) for words in transcripts]
+    texts = [" ".join(words).translate(PLAIN) for words in transcripts]
     types = {token for text in texts for token in text.split()}
     often = max(2, COMMON * len(types))
     found = [mark for mark in _MAY_BE_LETTERS if _is_letter(mark, types, often)]
-    marks = {own for own in [*found, *letters.translate(_PLAIN)] if not own.isalnum()} - {" "}
+    listed = "".join(split_letters(letters))
+    marks = {*found, *(own for own in listed if unicodedata.category(own)[0] in "PS")}
     joiners = Orthography.joiners + "." * ("." in found)
     if "." not in letters:  # at the end of a word it would still be a full stop
         marks -= {"."}
@@ -130,6 +134,11 @@ def learn_orthography(
     dotless = sum("\u0131" in own or "\u0130" in own for own in types) >= often
     orthography = Orthography("".join(sorted(marks if quotes else {"'", *marks})), joiners, dotless)
     return orthography.keeping([*lexicon, *unpaired])
+
+
+def split_letters(letters: str) -> Words:
+    """The setting's list. A comma is a letter only if a space or nothing comes before it."""
+    return split_words(re.sub(r"(?<=\S),", " ", letters.translate(PLAIN)))
 
 
 def save_orthography(path: Path, orthography: Orthography) -> None:

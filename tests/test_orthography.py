@@ -30,6 +30,12 @@ def cleaned(text, others=(), **options):
         ("नमस्ते, दुनिया।", "नमस्ते दुनिया"),
         ("می\u200cروم، خانه؟", "می\u200cروم خانه"),
         ("你好，世界。", "你好 世界"),
+        ('ג׳ירפה, צה״ל צה"ל בית־ספר "שם"', 'ג׳ירפה צה״ל צה"ל בית־ספר שם'),
+        ("Ինչո՞ւ ես եկել։", "Ինչու ես եկել"),
+        ("كتـــاب کتاب\u200c", "كتاب کتاب"),
+        ("അവന്\u200d വന്നു.", "അവന്\u200d വന്നു"),
+        ("ᠬᠠᠷ\u180eᠠ", "ᠬᠠᠷ\u180eᠠ"),
+        ("👩\u200d🎨 so ❤\ufe0f № 5", "so № 5"),
         ("col·lecció", "col·lecció"),
         ("ʻōlelo Hawaiʻi, ʼa kaː ǃxóõ ma˥˩", "ʻōlelo Hawaiʻi ʼa kaː ǃxóõ ma˥˩"),
         ("ma3 sḵwx̱wú7mesh", "ma3 sḵwx̱wú7mesh"),
@@ -58,17 +64,27 @@ def test_a_colon_is_a_length_mark_where_it_stands_within_words():
 
 def test_clicks_are_letters_where_they_begin_words():
     assert cleaned("!gã, |ui.", ["!nona |gam"]) == "!gã |ui"
+    assert cleaned("≠khoa!", ["≠nû"]) == "≠khoa"
+
+
+def test_commas_may_part_the_listed_letters():
+    assert cleaned("Nga, k’a’,", letters="ng, k’,ny") == "Nga k'a'"
+    assert cleaned("ȻENTOL, E,", letters="ng ,") == "ȻENTOL, E,"
 
 
 def test_turkish_capitals_keep_their_dots_apart():
-    words = cleaned("Işık İzmir", ["ılık kız"]).split()
-    assert [*map(fold, words)] == ["ışık", "izmir"]
+    assert cleaned("Işık İzmir KIZ Ankara", ["ılık kız"]) == "ışık izmir kız Ankara"
 
 
 def test_the_words_of_a_lexicon_are_never_changed():
     lexicon = [",COMMA", "U.S.", "'EM", "X-RAY", *(f"W{n}" for n in range(100))]
     typed = "the (U.S.), ,comma 'em 'them' x-ray well-known."
     assert cleaned(typed, lexicon=lexicon) == "the U.S. ,comma 'em them x-ray well known"
+
+
+@pytest.mark.parametrize("word", ["o`g`il", "d´água", "e\u2011mail", "ինչո՞ւ", "ג׳ון"])
+def test_a_clean_word_is_still_the_one_in_the_lexicon(word):
+    assert fold(cleaned(f"“{word},”", lexicon=[word])) == fold(word)
 
 
 def test_a_tag_is_one_token_for_the_aligner():

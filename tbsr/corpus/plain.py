@@ -12,6 +12,7 @@ from pathlib import Path
 from tbsr.corpus.datadir import read_genders
 from tbsr.corpus.utterance import Utterance, as_id
 from tbsr.errors import Complain, FileError, reporting, stop
+from tbsr.limits import LINE_BYTES
 from tbsr.text import read_text, split_words
 
 log = logging.getLogger(__name__)
@@ -103,7 +104,8 @@ def _read(
     def read(path: Path) -> list[Utterance]:
         if path.suffix.lower() in ANNOTATIONS:
             return _segments(whole, path, need_text, tiers)
-        return [replace(whole, words=split_words(read_text(path))) if need_text else whole]
+        words = split_words(read_text(path, most=LINE_BYTES)) if need_text else None
+        return [replace(whole, words=words)]
 
     first, *others = [*map(read, transcripts)] or [[whole]]
     if any(own != first for own in others):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tbsr.errors import Complain, FileError, stop
+from tbsr.limits import ID_LENGTH
 from tbsr.text import read_lines, split_words
 
 
@@ -39,7 +40,9 @@ def read_table(path: Path, complain: Complain = stop) -> dict[str, Row]:
     table: dict[str, Row] = {}
     for number, line in read_lines(path, complain):
         row = _parse_row(path, number, line)
-        if (first := table.setdefault(row.key, row)) is not row:
+        if len(row.key) > ID_LENGTH:
+            complain(row.error(f"an id is over the limit of {ID_LENGTH} characters; shorten it"))
+        elif (first := table.setdefault(row.key, row)) is not row:
             cure = "remove or rename one of them"
             complain(row.error(f"{row.key} is also on line {first.line}; {cure}"))
     return table

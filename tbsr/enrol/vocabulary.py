@@ -27,7 +27,7 @@ def extended_lexicon(
     if given:
         entries |= {parts.lexicon.find(word) or word: ways for word, ways in given.entries.items()}
         added = new_words(parts.lexicon, given)
-    lexicon, said = Lexicon(parts.lexicon.phones, entries), usual_spellings(sentences).values()
+    lexicon, said = Lexicon(parts.lexicon.phones, entries), usual_spellings(sentences)
     if lacking := [word for word in said if not lexicon.find(word)]:
         found, origin = _pronounced(parts, lacking)
         if found.entries:

@@ -151,7 +151,7 @@ def _read_entries(path: Path, complain: Complain) -> Iterator[_Entry]:
         else:
             yield _Entry(line, _VARIANT.sub("", word), probability, fields[len(numbers) :])
             continue
-        complain(FileError(path, line, f"{word} {problem}"))
+        complain(FileError(path, line, f"{word:.80} {problem}"))
 
 
 def _numeric_columns(rows: list[list[str]]) -> list[list[str]]:

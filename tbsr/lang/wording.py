@@ -11,7 +11,6 @@ from tbsr.errors import Complain, FileError, stop
 from tbsr.lang.arpa import MARKERS, read_vocabulary
 from tbsr.lang.lexicon import Lexicon, read_lexicon
 from tbsr.lang.spelling import cmu_entries, cmu_lexicon, coverage, letter_lexicon, usual_spellings
-from tbsr.limits import VOCABULARY
 from tbsr.orthography import Orthography, Words, learn_orthography
 from tbsr.settings import PrepareSettings
 from tbsr.text import fold, read_lines
@@ -53,18 +52,22 @@ def make_wording(
         orthography = learn_orthography(transcripts, settings.letters, cmu_entries())
     listed = [word for word in read_vocabulary(lm) if fold(word) not in MARKERS] if lm else []
     orthography = replace(orthography.keeping(listed), cleans=settings.clean, spelt=not english)
-    sentences = chain(map(orthography.spoken, transcripts), sentences_in(texts, orthography))
-    words = [*({fold(word): word for word in listed} | usual_spellings(sentences)).values()]
-    if len(words) > VOCABULARY:
-        problem = f"the texts have {len(words):,} words, and the limit is {VOCABULARY:,}"
-        raise FileError((*texts, lm or "the transcripts")[0], None, f"{problem}; give less text")
+    said = [*map(orthography.spoken, transcripts)]
+    sentences = chain(said, sentences_in(texts, orthography))
+    words = usual_spellings(sentences, listed)
     if english:
         return Wording(orthography, cmu_lexicon(words), None, f"CMUdict, {why}")
-    lexicon = letter_lexicon(words, settings.letters, orthography.marks)
+    heard = {*map(fold, chain(*said))}
+    unheard = {word for word in words if fold(word) not in heard}
+    words = [word for word in words if word not in unheard]
+    lexicon = letter_lexicon(words, settings.letters, orthography.marks, unheard=unheard)
     return Wording(orthography, lexicon, None, f"the words' letters, {why}")
 
 
 def sentences_in(texts: Sequence[Path], orthography: Orthography) -> Iterator[Words]:
     """Each line that has words."""
-    lines = (line for path in texts for _, line in read_lines(path))
-    return filter(None, (orthography.spoken(line.split()) for line in lines))
+    for path in texts:
+        sentences = filter(None, (orthography.spoken(line.split()) for _, line in read_lines(path)))
+        if not (first := next(sentences, None)):
+            raise FileError(path, None, "found no word here; write a sentence on each line")
+        yield from chain([first], sentences)

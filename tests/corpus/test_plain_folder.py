@@ -1,5 +1,7 @@
 """Folders of recordings with their transcripts beside them."""
 
+import unicodedata
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -66,6 +68,18 @@ def test_links_are_followed_once(tmp_path):
 @given(st.sets(st.sampled_from(["a b", "a_b", "a  b", "a_b-2", "a/b", "a-b", "a-b-2"]), min_size=1))
 def test_every_recording_gets_an_id_of_its_own(tmp_path_factory, stems):
     assert len(set(ids(fill(tmp_path_factory.mktemp("clash"), pairs(*stems))))) == len(stems)
+
+
+@given(
+    words=st.lists(st.text("aŋéЖ'", min_size=1, max_size=4), max_size=5),
+    space=st.sampled_from([" ", "\t", "\u00a0", "\u3000", "\r\n", "\r", "\n\n"]),
+    mark=st.sampled_from(["", "\ufeff"]),
+    form=st.sampled_from(["NFC", "NFD"]),
+)
+def test_the_way_a_transcript_was_saved_changes_nothing(tmp_path_factory, words, space, mark, form):
+    text = mark + unicodedata.normalize(form, space.join([*words, ""]))
+    folder = fill(tmp_path_factory.mktemp("typed"), {"a.wav": "", "a.txt": text})
+    assert read_data_dir(folder, need_text=True)[0].words == tuple(words)
 
 
 def test_of_two_formats_the_lossless_is_read(tmp_path):

@@ -3,14 +3,17 @@ import unicodedata
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tbsr.errors import TbsrError
+from tbsr.errors import FileError, TbsrError
 from tbsr.lang.arpa_writer import write_arpa
 from tbsr.lang.kneser_ney import model_of_sentences
 from tbsr.lang.lexicon import read_lexicon, write_lexicon
 from tbsr.lang.ngram import compile_ngrams, sentence_costs
 from tbsr.lang.spelling import letter_lexicon
-from tbsr.lang.wording import make_wording
+from tbsr.lang.wording import make_wording, sentences_in
+from tbsr.orthography import Orthography
 from tbsr.settings import PrepareSettings
 
 
@@ -28,6 +31,14 @@ def wording(*lines, texts=(), lm=None, **settings):
     ("word", "letters", "phones"),
     [
         ("Ngaro", "ng", {"ng a r o"}),
+        (
+            "k'ang",
+            "ng, k’",
+            {
+                "k' a ng",
+            },
+        ),
+        ("ג׳ל", "", {"ג׳ ל"}),
         ("tsch", "ts tsch", {"tsch"}),
         (unicodedata.normalize("NFD", "ẹ̀kọ́"), "", {"ẹ̀ k ọ́"}),
         ("kʰaːn", "", {"kʰ aː n"}),
@@ -41,6 +52,13 @@ def wording(*lines, texts=(), lm=None, **settings):
 )
 def test_letters_are_phones(word, letters, phones):
     assert ways(letter_lexicon([word], letters, ""), word) == phones
+
+
+def test_a_common_mark_is_a_phone_but_a_boundary_need_not_be():
+    lexicon = wording("≠khoa ≠nû t+ri k+ye ka=na mi=ta").lexicon
+    assert ways(lexicon, "≠nû") == {"≠ n û"}
+    assert ways(lexicon, "t+ri") == {"t + r i"}
+    assert ways(lexicon, "ka=na") == {"k a = n a", "k a n a"}
 
 
 def test_numbers_and_signs_have_no_pronunciation():
@@ -70,12 +88,48 @@ def test_a_word_is_spelt_as_it_is_within_sentences():
     assert set(found.lexicon.entries) == {"der", "Hund", "bellt", "heute", "schläft"}
 
 
+def test_a_sharp_s_tells_words_apart():
+    assert set(wording("die Maße der Masse").lexicon.entries) == {"die", "Maße", "der", "Masse"}
+
+
 def test_more_text_and_a_model_bring_their_words(tmp_path):
-    (text := tmp_path / "more.txt").write_text("Kolme, neljä.\n", "utf-8")
-    arpa = "\\data\\\nngram 1=2\n\\1-grams:\n-1 viisi\n-1 </s>\n\\end\\\n"
+    (text := tmp_path / "more.txt").write_text("Kaksi, iskä.\n", "utf-8")
+    arpa = "\\data\\\nngram 1=2\n\\1-grams:\n-1 siksi\n-1 </s>\n\\end\\\n"
     (lm := tmp_path / "lm").write_text(arpa)
-    assert wording("yksi kaksi", texts=[text]).lexicon.find("neljä")
-    assert set(wording("yksi kaksi", lm=lm).lexicon.entries) == {"yksi", "kaksi", "viisi"}
+    assert wording("yksi äly", texts=[text]).lexicon.find("iskä")
+    assert set(wording("yksi kaksi", lm=lm).lexicon.entries) == {"yksi", "kaksi", "siksi"}
+
+
+def test_other_scripts_in_more_text_leave_the_alphabet_alone(tmp_path):
+    (text := tmp_path / "web.txt").write_text(" ".join(map(chr, range(0x4E00, 0x5000))), "utf-8")
+    assert wording("yksi äly", texts=[text]).lexicon == wording("yksi äly").lexicon
+
+
+def test_more_text_with_no_word_is_refused(tmp_path):
+    (text := tmp_path / "more.txt").write_text("\n...\n")
+    with pytest.raises(FileError, match=r"more\.txt: found no word"):
+        wording("yksi kaksi", texts=[text])
+
+
+WORDS = st.lists(st.text("abŋéЖ", min_size=1, max_size=4), min_size=1, max_size=4)
+
+
+@given(sentences=st.lists(WORDS, min_size=1, max_size=4), data=st.data())
+def test_the_way_more_text_was_typed_or_saved_changes_nothing(tmp_path_factory, sentences, data):
+    def one_of(*options):
+        return data.draw(st.sampled_from(options))
+
+    space, end = one_of(" ", "\t", ",\u00a0", " — "), one_of("\n", ".\r\n", "!”\r", "\n \n")
+    text = one_of("", "\ufeff") + end.join(map(space.join, sentences)) + one_of("", end)
+    path = tmp_path_factory.mktemp("text") / "more.txt"
+    path.write_bytes(unicodedata.normalize(one_of("NFC", "NFD"), text).encode())
+    assert [*map(list, sentences_in([path], Orthography()))] == sentences
+
+
+@given(st.lists(st.text(max_size=12) | st.text("aİß'=.:\u0301\u200d≠ ", max_size=12), max_size=4))
+def test_any_text_gives_a_lexicon_whose_words_have_phones(lines):
+    lexicon = wording(*lines, "a", phones="letters").lexicon
+    assert all(way.phones for own in lexicon.entries.values() for way in own)
 
 
 def test_a_written_lexicon_reads_back(tmp_path):

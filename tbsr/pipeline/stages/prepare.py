@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import astuple
 from itertools import chain, compress
 from pathlib import Path
+from textwrap import shorten
 
 from tbsr import arrays
 from tbsr.errors import FileError
@@ -35,6 +36,10 @@ def run(job: Job) -> None:
         log.info("taking these marks for letters: %s", " ".join(orthography.marks))
     said = Counter(word for u in job.task.train for word in orthography.spoken(u.words or ()))
     _list_unknown_words(job, given, said)
+    _name_unsayable(job)
+    if empty := [u.id for u in job.task.train if not u.words]:
+        message = "%d training transcript(s) are empty, and are taken for silence; the first is %s"
+        log.warning(message, len(empty), empty[0])
     lexicon, positions = given, job.settings.prepare.word_positions
     if positions == "on" or (positions == "auto" and suits_positions(said)):
         lexicon = with_positions(lexicon, said)
@@ -73,6 +78,14 @@ def _make_lm(job: Job, view: View) -> Path:
     listed = lexicon.entries if path and len(lexicon.entries) <= WORD_LIST else ()
     model = model_of_sentences(sentences, lexicon, listed, job.settings.prepare.order)
     return write_arpa(job.out / view / LM, *model)
+
+
+def _name_unsayable(job: Job) -> None:
+    orthography, lexicon, *_ = job.task.wording
+    written = Counter(chain.from_iterable(sentences_in(job.task.inputs.lm_texts, orthography)))
+    if lost := [word for word, _ in written.most_common() if not lexicon.find(word)]:
+        message = "%d words of --lm-text cannot be pronounced, and are left out: %s"
+        log.warning(message, len(lost), shorten(" ".join(lost[:100]), 200))
 
 
 def _list_unknown_words(job: Job, lexicon: Lexicon, said: Counter[str]) -> None:
