@@ -97,7 +97,7 @@ class _Parser:
         """Check that this heading comes next."""
         if self.line != heading:
             raise self._error(
-                f"expected {heading} and found {self.line};"
+                f"expected {heading} and found {self.line:.80};"
                 " the sections must match the counts under \\data\\"
             )
 

@@ -12,11 +12,13 @@ from typing import BinaryIO, TextIO
 import ncompress
 
 from tbsr.errors import FileError
-from tbsr.limits import ARPA_BYTES
+from tbsr.limits import ARPA_BYTES, NGRAMS
 
 _GZIP, _COMPRESS, _KENLM = b"\x1f\x8b", b"\x1f\x9d", b"mmap lm "
 #: No line of a model is as long as this, and no header.
 _CHUNK = 1 << 20
+#: Lines beside the n-grams: the header, headings and blank ones.
+_SPARE_LINES = 1_000_000
 
 
 def is_binary(path: Path) -> bool:
@@ -32,12 +34,14 @@ def open_model(path: Path) -> Iterator[TextIO]:
     It is measured first, which is far quicker than parsing it, and takes no memory.
     """
     try:
+        if path.exists() and not path.is_file():
+            raise FileError(path, None, "this is a folder or a pipe; name a file")
+        check_size(path, path.stat().st_size)
         if is_binary(path):
             message = "this is a KenLM binary; give the ARPA file that it was built from"
             raise FileError(path, None, message)
         with path.open("rb") as file:
             magic, gauge = file.peek(), _Gauge(path)
-            gauge.check(path.stat().st_size)
             data: BinaryIO | gzip.GzipFile = file
             if magic.startswith(_COMPRESS):
                 ncompress.decompress(file, gauge)
@@ -57,15 +61,17 @@ def open_model(path: Path) -> Iterator[TextIO]:
 
 
 class _Gauge:
-    """A sink for bytes, which refuses too many, and too many without a line's end."""
+    """A sink for bytes, which refuses too many, too many lines, and too long a line."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._total, self._line = path, 0, 0
+        self._path, self._total, self._lines, self._line = path, 0, 0, 0
 
     def write(self, chunk: bytes) -> int:
         self._total += len(chunk)
-        self._line = 0 if b"\n" in chunk or b"\r" in chunk else self._line + len(chunk)
-        self.check(self._total)
+        ends = chunk.count(b"\n") or chunk.count(b"\r")
+        self._lines += ends
+        self._line = 0 if ends else self._line + len(chunk)
+        check_size(self._path, self._total, self._lines)
         if self._line >= _CHUNK:
             raise FileError(self._path, None, "a line is over 1 MB; give a model in ARPA format")
         return len(chunk)
@@ -73,7 +79,9 @@ class _Gauge:
     def flush(self) -> None:
         """There is nothing to write out."""
 
-    def check(self, size: int) -> None:
-        if size > ARPA_BYTES:
-            problem = f"unpacked, this is over the limit of {ARPA_BYTES // 10**9} GB"
-            raise FileError(self._path, None, f"{problem}; prune it, or see docs/limits.md")
+
+def check_size(path: Path, size: int, lines: int = 0) -> None:
+    if size > ARPA_BYTES or lines > NGRAMS + _SPARE_LINES:
+        limit = f"{ARPA_BYTES // 10**9} GB" if size > ARPA_BYTES else f"{NGRAMS:,} n-grams"
+        problem = f"unpacked, this is over the limit of {limit}"
+        raise FileError(path, None, f"{problem}; prune it, or see docs/limits.md")

@@ -9,6 +9,7 @@ from tbsr.corpus.holdout import hold_out
 from tbsr.corpus.inputs import read_data_dir
 from tbsr.corpus.utterance import Utterance, as_id, check_utterance
 from tbsr.errors import FileError, TbsrError
+from tbsr.lang.packing import check_size
 from tbsr.lang.wording import Wording, make_wording, read_wording
 from tbsr.settings import Settings
 
@@ -74,6 +75,8 @@ def read_task(inputs: Inputs, settings: Settings) -> Task:
     for path in filter(None, (inputs.lexicon, inputs.lm, *inputs.lm_texts, inputs.rescore_lm)):
         if not path.is_file():
             raise FileError(path, None, "there is no such file; check the path")
+    if inputs.lm:
+        check_size(inputs.lm, inputs.lm.stat().st_size)
     train = read(inputs.train)
     if len(train) < 2:
         raise FileError(inputs.train, None, "training needs more than one utterance; add some")
