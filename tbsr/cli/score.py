@@ -2,6 +2,7 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,15 +33,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def score(arguments: Namespace) -> None:
-    from tbsr.corpus.datadir import read_transcripts
     from tbsr.scoring import wer
 
-    hyps: Transcripts
     if arguments.audio and not arguments.data:
         raise TbsrError("--audio needs a data folder; add --data DIR")
     if arguments.data and not arguments.html:
         raise TbsrError("--data is only for the report; add --html FILE")
-    refs, hyps = _references(arguments), read_transcripts(arguments.hyp)
+    refs, hyps = _read(arguments)
     refs, hyps = (refs, hyps) if arguments.exact else _cleaned(refs, hyps, arguments.model)
     if arguments.cer:
         refs, hyps = wer.spell_out(refs), wer.spell_out(hyps)
@@ -56,15 +55,21 @@ def score(arguments: Namespace) -> None:
     print(total.line("CER" if arguments.cer else "WER"))
 
 
-def _references(arguments: Namespace) -> "Transcripts":
+def _read(arguments: Namespace) -> "tuple[Transcripts, Transcripts]":
+    """Speech in a folder that has no transcript yet is not scored."""
     from tbsr.corpus.datadir import read_transcripts
     from tbsr.corpus.inputs import read_data_dir
 
     if not arguments.ref.is_dir():
-        return read_transcripts(arguments.ref)
+        return read_transcripts(arguments.ref), read_transcripts(arguments.hyp)
     # No audio is read, so no command is run.
-    found = read_data_dir(arguments.ref, need_text=True, allow_pipes=True, tiers=arguments.tiers)
-    return {u.id: u.words or () for u in found}
+    read = partial(read_data_dir, arguments.ref, allow_pipes=True, tiers=arguments.tiers)
+    refs = {u.id: u.words or () for u in read(need_text=True)}
+    hyps = read_transcripts(arguments.hyp)
+    if (strays := hyps.keys() - refs) and strays <= {u.id for u in read(need_text=False)}:
+        log.warning("%d utterance(s) have no transcript, and are not scored", len(strays))
+        hyps = {key: words for key, words in hyps.items() if key in refs}
+    return refs, hyps
 
 
 def _cleaned(

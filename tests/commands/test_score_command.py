@@ -188,6 +188,28 @@ def test_a_mistake_gets_a_message(tbsr, tmp_path, options, message):
     assert (done.returncode, message in done.stderr) == (1, True)
 
 
+def test_both_texts_are_cleaned_alike_unless_exact(tbsr, tmp_path):
+    ref, hyp = write(
+        tmp_path, ref={"u": "“Don’t, Zoë!” [cough]"}, hyp={"u": "DON'T zoe\u0308 <unk>"}
+    )
+    assert "[ 0 / 2," in tbsr("score", ref, hyp).stdout
+    assert "[ 3 / 3," in tbsr("score", ref, hyp, "--exact").stdout
+
+
+def test_a_folder_is_scored_as_far_as_it_has_transcripts(tbsr, tmp_path):
+    said = {"empty": "", "missed": "One two.", "unheard": "Three!", "right": "Four"}
+    for name, text in said.items():
+        (tmp_path / f"{name}.txt").write_text(text)
+    for name in (*said, "untyped"):
+        (tmp_path / f"{name}.wav").touch()
+    found = {"empty": "oh", "unheard": "", "right": "four", "untyped": "five"}
+    hyp, other = write(tmp_path, hyp=found, other=found | {"stray": "six"})
+    done = tbsr("score", tmp_path, hyp)
+    assert done.stdout == "%WER 100.00 [ 4 / 4, 1 ins, 3 del, 0 sub ]\n"
+    assert "1 utterance(s) have no transcript" in done.stderr
+    assert "no reference for" in tbsr("score", tmp_path, other).stderr
+
+
 def test_plain_scoring_imports_nothing_heavy(tmp_path):
     files = write(tmp_path, ref={"u": "a"}, hyp={"u": "b"})
     code = "import sys; from tbsr.cli.main import main; main(); print(*sys.modules)"
