@@ -2,6 +2,7 @@
 
 import ast
 import logging
+import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ log = logging.getLogger(__name__)
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 PICTURES = (".png", ".pdf", ".svg")
+#: A picture with this among its metadata may be replaced.
+CREATOR = "tbsr classify --plot"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -109,6 +112,9 @@ def _check_plot(plot: Path, table: Path) -> None:
         raise FileError(plot, None, "this is the table itself; give --plot another name")
     if plot.suffix.lower() not in PICTURES or plot.is_dir():
         raise FileError(plot, None, f"give --plot a file that ends in {' or '.join(PICTURES)}")
+    if os.path.lexists(plot) and not (plot.is_file() and CREATOR.encode() in plot.read_bytes()):
+        problem = "this is not a plot that tbsr drew; move it, or choose another name"
+        raise FileError(plot, None, problem)
 
 
 def _plot(estimator: Any, table: "Table", path: Path) -> None:
@@ -119,5 +125,6 @@ def _plot(estimator: Any, table: "Table", path: Path) -> None:
 
     figure, axes = panels(2)
     draw(fit_rows(estimator, table, training_rows(table))[-1].learning_curve_, axes)
-    write_file(path, picture(figure, path.suffix[1:].lower()))
+    metadata: dict[str, Any] = {"Creator": CREATOR}
+    write_file(path, picture(figure, path.suffix[1:].lower(), metadata))
     log.info("drew the learning curve in %s", path)
