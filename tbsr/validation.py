@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tbsr.align.tree import POSITIONS
 from tbsr.corpus.audio import read_blocks, sample_rate
-from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.inputs import check_folder, read_data_dir
 from tbsr.corpus.utterance import Utterance, check_utterance
-from tbsr.errors import AudioError, Complain, TbsrError, reporting
+from tbsr.errors import AudioError, Complain, FileError, TbsrError, reporting
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.lang.arpa import read_arpa
 from tbsr.lang.lexicon import Lexicon
@@ -44,6 +44,7 @@ def validate(
     tiers: Sequence[str] = (),
 ) -> Findings:
     """Read all that training would, audio included, and go on past every mistake."""
+    check_folder(data)
     found = Findings()
     complain, model = found.problems.append, None
     with reporting(complain):
@@ -59,12 +60,15 @@ def validate(
         else:  # a model's mistakes have been listed once
             listed = lm if len(found.problems) == sound else None
             found.wording = make_wording(transcripts, [], listed, settings)
-    if found.wording:
+    if found.wording and found.utterances:
         orthography, entries, *_ = found.wording
         transcripts = [*map(orthography.spoken, transcripts)]
         found.said = Counter(fold(word) for words in transcripts for word in words)
         found.unknown = Counter({w: n for w, n in found.said.items() if not entries.find(w)})
-        if lm and model:
+        if found.unknown == found.said:
+            problem = "no word of the transcripts has a pronunciation; check them and --lexicon"
+            complain(FileError(lexicon or data, None, problem))
+        elif lm and model:
             with reporting(complain):
                 words, ngrams = compile_model(lm, *model, entries)
                 numbers = {fold(word): number for number, word in enumerate(words)}

@@ -38,7 +38,9 @@ def validate(arguments: Namespace) -> None:
         "speakers": f"{len({u.speaker for u in found.utterances})}",
         "hours": f"{found.seconds / 3600:.2f} ({found.seconds / 60:.1f} minutes)",
     }
-    if found.wording:
+    if empty := [u.id for u in found.utterances if u.words == ()]:
+        lines["empty transcripts, taken for silence"] = f"{len(empty)}: {' '.join(empty[:SHOWN])}"
+    if found.wording and found.utterances:
         lines["words"] = f"{found.said.total()} ({len(found.said)} distinct)"
         lines["pronunciations"] = f"from {found.wording.origin}"
         if marks := found.wording.orthography.marks:

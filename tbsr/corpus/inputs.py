@@ -14,6 +14,12 @@ from tbsr.errors import Complain, FileError, stop
 log = logging.getLogger(__name__)
 
 
+def check_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        problem = "this is a file" if folder.exists() else "there is no such folder"
+        raise FileError(folder, None, f"{problem}; name a folder of recordings")
+
+
 def read_data_dir(
     folder: Path,
     *,
@@ -23,9 +29,7 @@ def read_data_dir(
     complain: Complain = stop,
 ) -> list[Utterance]:
     """A folder's utterances, sorted by id. With `need_text`, each has its words as typed."""
-    if not folder.is_dir():
-        problem = "this is a file" if folder.exists() else "there is no such folder"
-        raise FileError(folder, None, f"{problem}; name a folder of recordings")
+    check_folder(folder)
     if (folder / "wav.scp").is_file():
         found = read_kaldi_folder(folder, need_text, allow_pipes, complain)
     else:
