@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
@@ -25,10 +26,26 @@ HUGE = np.float32(1e30)
 int64 = cast(Callable[[Any], int], np.int64)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile a serial function that releases the GIL and is cached on disk."""
-    compiler = numba.njit(nogil=True, fastmath=True, error_model="numpy")
+    compiler = numba.njit(nogil=True, fastmath=True, error_model="numpy", **options)
     return cast(Function, cached(compiler(function)))
+
+
+def leaf(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references to its arrays."""
+    return kernel(function, _nrt=False)
+
+
+@leaf
+def first_at_least(values: Ints, start: int, stop: int, wanted: int) -> int:
+    """Its place among the rising ``values[start:stop]``, or `stop`. No branch is mispredicted."""
+    place, size = int64(start), stop - start
+    while size > 1:
+        half = size >> 1
+        place += half if values[place + half - 1] < wanted else 0
+        size -= half
+    return place + (size == 1 and values[place] < wanted)
 
 
 def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
@@ -52,7 +69,9 @@ def save(folder: Path, record: NamedTuple) -> None:
     """Write a tuple of arrays as a folder of ``.npy`` files, one a field."""
     folder.mkdir(parents=True)
     for name, array in zip(record._fields, record, strict=True):
-        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+        with (folder / f"{name}.npy").open("wb") as file:
+            # Given the file itself, NumPy loses its last bytes to a full disk in silence.
+            np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
 
 def save_packed(path: Path, record: NamedTuple) -> None:

@@ -4,12 +4,20 @@ import atexit
 import shutil
 import tempfile
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from tbsr.files import digest
+from tbsr.sources import code_digest
+
+
+@cache
+def _stamp(file: str) -> str:
+    return code_digest([Path(file)])
 
 
 class _Files(IndexDataCacheFile):
@@ -26,7 +34,8 @@ class _Files(IndexDataCacheFile):
 class _Cache(FunctionCache):
     def __init__(self, function: Any) -> None:
         super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
+        # numba's own stamp misses a change to what a kernel calls in another file.
+        stamp = _stamp(function.__code__.co_filename)
         self._cache_file = _Files(self.cache_path, self._impl.filename_base, stamp)
 
     def save_overload(self, sig: Any, data: Any) -> None:

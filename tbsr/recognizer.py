@@ -20,6 +20,7 @@ from tbsr.decode.alternatives import Span
 from tbsr.decode.decoder import Decoder
 from tbsr.decode.lattice import Lattice, Weights, concatenate, fixed_weights
 from tbsr.decode.rescoring import Rescorer
+from tbsr.enrol.vocabulary import extended_lexicon
 from tbsr.errors import AudioError, TbsrError
 from tbsr.explain.explanation import Explanation
 from tbsr.features.frames import FRAMES_PER_SECOND
@@ -172,8 +173,9 @@ class Recognizer:
         """Align each utterance with its words, after adapting to its speaker."""
         parts, listener = self.parts, self.parts.listener("ml")
         utterances = [replace(u, words=parts.orthography.clean(u.words or ())) for u in utterances]
+        said = [parts.orthography.spoken(u.words or ()) for u in utterances]
         heard = self.ear.hear(utterances, read, workers)
-        hmm = parts.normaliser(), listener, parts.lexicon
+        hmm = parts.normaliser(), listener, extended_lexicon(parts, None, said)[0]
         results, _ = align_pieces(utterances, heard.pieces.joined(), *hmm, workers)
         for utterance, duration, problem, own in zip(utterances, *heard[1:], results, strict=True):
             if own:

@@ -103,6 +103,7 @@ class SelectSettings:
     tokens: int = within(300, 1)
     # The filter.
     classes: int = within(100, 1, 30000)
+    stride: int = within(3, 1, 8)
     hits: int = within(32, 1, 256)
     activations: int | None = within(None, 1, 10000)
     quota: float = within(0.2, 0.001, 1)

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy.optimize import rosen, rosen_der
 from toy_world import DIMENSIONS
 
+from tbsr.adapt.descent import minimise
 from tbsr.adapt.fmllr import fit_prior, fit_transform, flat_prior, transformed
 from tbsr.adapt.training import Speakers
 from tbsr.decode.adaptation import Adapter, recognising
@@ -79,3 +81,8 @@ def test_a_transform_is_a_matrix_and_a_shift():
     assert transformed(np.array([[1.0, 2]]), np.array([[0, 1, 5], [3, 0, 0]])) == pytest.approx(
         np.array([[7, 3]])
     )
+
+
+def test_descent_follows_a_curved_valley_to_its_lowest_point():
+    found = minimise(lambda x: (rosen(x), rosen_der(x)), np.zeros(6), 200, 1e-14)
+    assert found == pytest.approx(np.ones(6), abs=1e-4)

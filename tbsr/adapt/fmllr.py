@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
+from tbsr.adapt.descent import minimise
 from tbsr.align.gmm import Mixtures, expected_parameters
 from tbsr.align.tree import FIRST_SPOKEN, SILENT
 from tbsr.arrays import Floats, Ints
+from tbsr.features.moments import pair_products
 from tbsr.parallel import shards
 
 #: A speaker with more frames than this is fitted to an even sample of them.
@@ -30,7 +31,7 @@ ELEMENT_VARIANCE = 0.0005
 SILENCE_SHARE = 0.2
 #: Frames that differ by less than this are digital silence, which says nothing about a recording.
 STILL = 1e-3
-ITERATIONS = 40
+ITERATIONS, TOLERANCE = 40, 1e-7
 
 
 class Prior(NamedTuple):
@@ -109,9 +110,7 @@ def fit_transform(
         value -= len(rows) * np.linalg.slogdet(square)[1]
         return float(value), (factors @ gradient[..., None]).ravel()
 
-    options = {"maxiter": ITERATIONS, "ftol": 1e-7}
-    best = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
-    return transform_at(best.x)
+    return transform_at(minimise(objective, np.zeros(start.size), ITERATIONS, TOLERANCE))
 
 
 def _even_sample(rows: Ints, most: int) -> Ints:
@@ -124,7 +123,7 @@ def _scatters(frames: Floats, weights: Floats) -> Floats:
     sums = np.zeros((len(i), weights.shape[1]))
     for block in shards(len(frames), 256):
         columns = np.ascontiguousarray(frames[block.start : block.stop].T)
-        sums += (columns[i] * columns[j]) @ weights[block.start : block.stop]
+        sums += pair_products(columns) @ weights[block.start : block.stop]
     scatters = np.empty((weights.shape[1], frames.shape[1], frames.shape[1]))
     scatters[:, i, j] = scatters[:, j, i] = sums.T
     return scatters

@@ -1,5 +1,7 @@
 """The entry point, which turns every mistake of a user's into one message."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -19,6 +21,9 @@ class _Formatter(logging.Formatter):
 
 
 def main() -> int:
+    # Imports make many objects and no garbage. Looking through them takes a tenth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     console = logging.StreamHandler()

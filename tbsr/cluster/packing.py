@@ -141,7 +141,8 @@ class _Pickler(cloudpickle.Pickler):
         if type(value) in (np.ndarray, np.memmap) and value.size and not value.dtype.hasobject:
             return self._reduce_array(value)
         if is_jitted(value) and _is_importable(value):
-            return value.py_func.__name__  # a copy would be compiled afresh
+            kernel: Any = value
+            return kernel.py_func.__name__  # a copy would be compiled afresh
         return super().reducer_override(value)
 
     def _reduce_array(self, array: np.ndarray) -> Any:

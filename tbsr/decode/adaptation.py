@@ -1,5 +1,6 @@
 """Adapting to speakers whose words are not known: recognise, fit a transform, and repeat."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,9 +19,11 @@ from tbsr.lazy import Computed
 from tbsr.parallel import Workers
 
 #: A transform needs the phones roughly right, and no more.
-BEAMS = Beams(search=330.0, lattice=0.0, tokens=80)
+BEAMS = Beams(search=290.0, lattice=0.0, tokens=40)
 WEIGHTS = Weights(lm_weight=24.0, word_penalty=10.0, hmm_weight=1.0)
 EM_STEPS = 2
+#: A speaker's frames that each pass hears. The first transform only has to help the second pass.
+HEARD = 2000, 2 * MOST_FRAMES
 
 
 #: The class of each frame, given a listener, a piece's number and its frames.
@@ -47,10 +50,11 @@ class Adapter:
     ) -> Pieces:
         """Move the pieces into the common space. `speakers` has each utterance's."""
         groups, moved = pieces.by_speaker(speakers), pieces.frames
-        heard = [_sample(group, pieces.frames) for group in groups]
         owners = {piece: number for number, group in enumerate(groups) for piece in group}
         transforms = [self.prior.mean] * len(groups)
-        for listener in (self.unadapted, self.adapted):
+        lengths = [*map(len, pieces.frames)]
+        for listener, most in zip((self.unadapted, self.adapted), HEARD, strict=True):
+            heard = [_sample(group, lengths, most) for group in groups]
             sampled = [piece for own in heard for piece in own]
             find = partial(_label_piece, label, listener, moved)
             labels = dict(zip(sampled, workers.map(find, sampled, "adapting"), strict=True))
@@ -101,7 +105,7 @@ def _move(
     return transformed(frames[piece], transforms[owners[piece]])
 
 
-def _sample(group: list[int], frames: Sequence[Floats]) -> list[int]:
-    """As many of a speaker's pieces as a transform can use, spread over all of them."""
-    total = sum(len(frames[piece]) for piece in group)
-    return group[:: total // (2 * MOST_FRAMES) + 1]
+def _sample(group: list[int], lengths: Sequence[int], most: int) -> list[int]:
+    """Pieces with about so many frames in all, spread over all of a speaker's."""
+    count = min(len(group), math.ceil(len(group) * most / sum(lengths[piece] for piece in group)))
+    return [group[n * len(group) // count] for n in range(count)]

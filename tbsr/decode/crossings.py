@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.align.tree import PLACES
-from tbsr.arrays import HUGE, Floats, Ints, int64, kernel
+from tbsr.arrays import HUGE, Floats, Ints, int64, kernel, leaf
 from tbsr.decode.classcosts import splice_costs
 from tbsr.decode.phonegraph import PhoneGraph
 from tbsr.decode.trail import Phones
@@ -33,20 +33,21 @@ class Outlook(NamedTuple):
     futures: Floats  # (T + 1, phones) the least cost to the end, with tolls, by the next phone
 
 
-@kernel
+@leaf
 def pair_bounds(graph: PhoneGraph, outlook: Outlook, t: int, bounds: Floats) -> None:
     """Fill ``bounds[phone, right]``: the least cost from t to the end, if those two come next."""
     phones = len(bounds)
-    bounds[:] = HUGE
     for phone in range(phones):
         own = bounds[phone]
+        for right in range(phones):
+            own[right] = HUGE
         for arc in range(graph.offsets[t * phones + phone], graph.offsets[t * phones + phone + 1]):
             cost, after = outlook.bounds[arc], outlook.futures[t + graph.durations[arc]]
             for right in range(phones):
                 own[right] = min(own[right], cost + after[right])
 
 
-@kernel
+@leaf
 def price(evidence: Evidence, t: int, triphone: int, costs: Floats) -> tuple[int, int]:
     """The arcs from t that a triphone may take, with their costs in ``costs[:, duration]``.
 

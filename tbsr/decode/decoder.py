@@ -6,6 +6,7 @@ takes frames in the HMM's space, already adapted.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from tbsr.decode.lattice import Lattice, Weights
 from tbsr.decode.listener import Listener
 from tbsr.decode.phonegraph import PhoneGraph, build_graph
 from tbsr.decode.search import search
+from tbsr.decode.statepaths import Runs
 from tbsr.decode.timefilter import Selection, select
 from tbsr.decode.tokens import Beams
 from tbsr.decode.trail import Phones
@@ -29,6 +31,13 @@ from tbsr.templates.index import Index, Queries, make_queries
 
 #: The search's own beam and tokens. A guided graph is so small that it needs hardly any pruning.
 GUIDED_PRUNING, UNGUIDED_PRUNING = (800.0, 2500), (450.0, 150)
+
+
+class Guide(NamedTuple):
+    """What is on the lattice of the HMM pass."""
+
+    phones: Ints  # as in Selection.guide
+    runs: Runs
 
 
 @dataclass(frozen=True)
@@ -45,31 +54,43 @@ class Decoder:
     def queries(self, frames: Floats) -> Queries:
         return make_queries(self.index, self.reduction.apply(frames))
 
-    def select(self, frames: Floats, queries: Queries) -> Selection:
+    def hmm_costs(self, frames: Floats) -> Ints:
+        """(classes, T), or of no classes if the HMM has no part in decoding."""
+        if self.settings.select.guide == "none" and self.settings.search.hmm_weight == 0:
+            return np.empty((0, len(frames)), np.uint8)
+        return self.listener.class_costs(frames)
+
+    def guide(self, hmm_costs: Ints) -> Guide | None:
+        settings = self.settings.select
+        if settings.guide == "none":
+            return None
+        weights = Weights(settings.lm_weight, settings.word_penalty, 1.0)
+        beams = Beams(settings.beam, settings.lattice_beam, settings.tokens)
+        _, phones, runs = self.listener.listen(hmm_costs, self.language, weights, beams)
+        names = self.listener.tying.phones_of(phones.triphones)
+        return Guide(np.column_stack([phones.starts, names, phones.ends]), runs)
+
+    def select(self, queries: Queries, guide: Guide | None) -> Selection:
         settings, centroids = self.settings.select, centroid_distances(self.index, queries)
-        if settings.guide == "lattice":
-            weights = Weights(settings.lm_weight, settings.word_penalty, 1.0)
-            beams = Beams(settings.beam, settings.lattice_beam, settings.tokens)
-            _, phones, runs = self.listener.listen(frames, self.language, weights, beams)
-            names = self.listener.tying.phones_of(phones.triphones)
-            guide = np.column_stack([phones.starts, names, phones.ends])
-            gate = guided_gate(runs, centroids.shape)
+        if guide:
+            phones, gate = guide.phones, guided_gate(guide.runs, centroids.shape)
         else:
-            guide, gate = np.empty((0, 3), np.int32), unguided_gate(centroids, settings.classes)
+            phones = np.empty((0, 3), np.int32)
+            gate = unguided_gate(centroids, settings.classes, settings.stride)
         database = self.templates, self.index, self.warping
-        return select(queries, centroids, gate, guide, *database, settings)
+        return select(queries, centroids, gate, phones, *database, settings)
 
     def graph(self, queries: Queries, selection: Selection) -> PhoneGraph:
         database = self.templates, self.index, self.listener.tying
         metric, settings = self.settings.metric, self.settings.graph
         return build_graph(queries, selection, *database, self.warping, metric, settings)
 
-    def evidence(self, frames: Floats, selection: Selection, graph: PhoneGraph) -> Evidence:
+    def evidence(self, hmm_costs: Ints, selection: Selection, graph: PhoneGraph) -> Evidence:
         metric, silent = self.settings.metric, self.settings.search.hmm_weight == 0
         return Evidence(
             graph,
             selection.class_costs,
-            selection.class_costs[:0] if silent else self.listener.class_costs(frames),
+            hmm_costs[:0] if silent else hmm_costs,
             self.listener.tying.table.reshape(-1, POSITIONS),
             self.contexts,
             metric.splice_weight,
@@ -85,13 +106,17 @@ class Decoder:
         boundary_beam = float(HUGE) if guided else own.boundary_beam
         return search(evidence, tying, network, weights, beams, boundary_beam)
 
-    def match(self, frames: Floats) -> tuple[Selection, PhoneGraph]:
+    def match(self, frames: Floats, guide: Guide | None = None) -> tuple[Selection, PhoneGraph]:
+        """The guide may be at hand already."""
+        if not guide and self.settings.select.guide == "lattice":
+            guide = self.guide(self.hmm_costs(frames))
         queries = self.queries(frames)
-        selection = self.select(frames, queries)
+        selection = self.select(queries, guide)
         return selection, self.graph(queries, selection)
 
     def decode(self, frames: Floats, weights: Weights) -> Lattice:
-        return self.search(self.evidence(frames, *self.match(frames)), weights)[0]
+        costs = self.hmm_costs(frames)
+        return self.search(self.evidence(costs, *self.match(frames, self.guide(costs))), weights)[0]
 
     @cached_property
     def warping(self) -> Warping:

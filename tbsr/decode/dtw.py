@@ -1,16 +1,17 @@
-"""Asymmetric dynamic time warping of one template, from several start times at once."""
+"""Asymmetric dynamic time warping of one template, from LANES start times at once."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import HUGE, Floats, Ints, kernel
+from tbsr.arrays import HUGE, Floats, Ints, kernel, leaf
 from tbsr.settings import MetricSettings
+from tbsr.simd import LANES, add, add_term, load, minimum, multiply_add, splat, store
 from tbsr.templates.database import Templates
-from tbsr.templates.index import VECTOR, Index, Queries
+from tbsr.templates.index import SPAN, Index, Queries
 
-#: Impassable columns before a template's first frame, which keep the lanes of a table apart.
+#: A table's columns before a template's first frame.
 PAD = 2
 
 
@@ -45,76 +46,76 @@ def distance_slopes(squared: Floats, root_scale: float) -> Floats:
     return np.ones_like(squared)
 
 
-_shape_distances = kernel(shape_distances)
+_shape_distances = leaf(shape_distances)
 
 
 @kernel
+def new_scratch(length: int, frames: int) -> tuple[Floats, Floats]:
+    """The distances and the table for templates and inputs up to these lengths."""
+    distances = np.empty((length, frames + LANES + SPAN), np.float32)
+    return distances, np.full((frames + 1, PAD + length, LANES), HUGE)
+
+
+@leaf
 def local_distances(
     queries: Queries,
     templates: Templates,
     index: Index,
     template: int,
     start: int,
+    frames: int,
     warping: Warping,
     out: Floats,
 ) -> None:
-    """Fill ``out[i, PAD + j]`` with the distance from input frame start + i to template frame j.
+    """Fill ``out[j, i]`` with the distance from template frame j to input frame start + i.
 
-    Frames outside the input are impassable.
+    That is for each i that `warp` reads over so many frames, which must be within the input.
     """
-    first, dimensions = templates.offsets[template], index.keys.shape[1]
-    low, high = max(start, 0), min(start + len(out), len(queries.points))
-    origin, column = np.uint64(low), np.empty(max(high - low, 0) + VECTOR, np.float32)
-    count = np.uint64(len(column) // VECTOR * VECTOR)
-    weights, x = np.zeros(len(queries.columns), np.float32), queries.columns
-    out[:] = HUGE
-    for j in range(out.shape[1] - PAD):
-        key, label = index.rows[first + j], templates.classes[first + j]
-        for d in range(dimensions):
-            weights[d] = index.keys[key, d]
-        column[:] = 0
-        for d in range(np.uint64(len(x) // 4)):
-            a, b, c, e = (
-                np.uint64(4 * d),
-                np.uint64(4 * d + 1),
-                np.uint64(4 * d + 2),
-                np.uint64(4 * d + 3),
-            )
-            wa, wb, wc, we = weights[a], weights[b], weights[c], weights[e]
-            for i in range(count):
-                t = origin + i
-                column[i] += wa * x[a, t] + wb * x[b, t] + wc * x[c, t] + we * x[e, t]
-        for i in range(np.uint64(max(high - low, 0))):
-            out[np.uint64(low - start) + i, PAD + j] = _shape_distances(
-                column[i] + queries.norms[label, origin + i], warping.root_scale
-            )
+    first, last = templates.offsets[template], templates.offsets[template + 1] - 1
+    zero, width = splat(0), queries.columns.shape[1]
+    for row in range(first, last + 1, 4):
+        rows = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        keys = index.rows[rows[0]], index.rows[rows[1]], index.rows[rows[2]], index.rows[rows[3]]
+        for i in range(0, frames + LANES - 1, SPAN):
+            low = high = zero, zero, zero, zero
+            for d in range(index.keys.shape[1]):
+                place = d * width + start + i
+                low = add_term(index.keys, keys, d, load(queries.columns, place), low)
+                high = add_term(index.keys, keys, d, load(queries.columns, place + LANES), high)
+            for k in range(4):
+                place = templates.classes[rows[k]] * width + start + i
+                target = (rows[k] - first) * out.shape[1] + i
+                store(out, target, add(low[k], load(queries.norms, place)))
+                store(out, target + LANES, add(high[k], load(queries.norms, place + LANES)))
+    if warping.root_scale:
+        for j in range(last + 1 - first):
+            for i in range(frames + LANES - 1):
+                out[j, i] = _shape_distances(out[j, i], warping.root_scale)
+
+
+@leaf
+def warp(distances: Floats, length: int, frames: int, warping: Warping, table: Floats) -> None:
+    """Fill ``table[n, PAD + j, lane]``: the cost of n input frames from `lane` on, up to frame j.
+
+    ``D[n, j] = min over k in 0, 1, 2 of D[n - 1, j - k] + gammas[k] * d[j, n] + penalties[k]``
+
+    from ``D[0, -1] = 0``.
+    """
+    gammas, penalties, stride = warping.gammas, warping.penalties, table.shape[1] * LANES
+    g0, g1, g2 = splat(gammas[0]), splat(gammas[1]), splat(gammas[2])
+    p0, p1, p2 = splat(penalties[0]), splat(penalties[1]), splat(penalties[2])
+    store(table, (PAD - 1) * LANES, splat(0))
+    for n in range(frames):
+        before, last = load(table, n * stride), load(table, n * stride + LANES)
+        for j in range(length):
+            place, d = n * stride + (PAD + j) * LANES, load(distances, j * distances.shape[1] + n)
+            same = load(table, place)
+            best = minimum(add(same, multiply_add(g0, d, p0)), add(last, multiply_add(g1, d, p1)))
+            store(table, place + stride, minimum(best, add(before, multiply_add(g2, d, p2))))
+            before, last = last, same
 
 
 @kernel
-def warp(distances: Floats, warping: Warping, table: Floats) -> None:
-    """Fill ``table[n, lane * width + PAD + j]``: the cost of n input frames from `lane` on.
-
-    ``D[n, j] = min over k in 0, 1, 2 of D[n - 1, j - k] + gammas[k] * d[n, j] + penalties[k]``
-
-    from ``D[0, -1] = 0``. `distances` is (lanes + len(table) - 2, width). The lanes lie side by
-    side, so each row is one flat loop over a window of `distances`, which vectorises.
-    """
-    width, cells = distances.shape[1], table.shape[1]
-    g0, g1, g2 = warping.gammas[0], warping.gammas[1], warping.gammas[2]
-    p0, p1, p2 = warping.penalties[0], warping.penalties[1], warping.penalties[2]
-    flat = distances.reshape(-1)
-    table[0] = HUGE
-    table[0, PAD - 1 :: width] = 0
-    one, two = np.uint64(1), np.uint64(2)
-    for n in range(1, len(table)):
-        old, new, window = table[n - 1], table[n], flat[(n - 1) * width :]
-        new[0] = new[1] = HUGE
-        for x in range(np.uint64(cells - PAD)):
-            d = window[x + two]
-            stay, step, skip = old[x + two] + g0 * d, old[x + one] + g1 * d, old[x] + g2 * d
-            new[x + two] = min(stay + p0, step + p1, skip + p2)
-
-
 def warping_path(
     queries: Queries,
     templates: Templates,
@@ -125,23 +126,22 @@ def warping_path(
     warping: Warping,
 ) -> tuple[float, Ints]:
     """The cost of a template over so many input frames, and its frame at each of those."""
-    width = templates.offsets[template + 1] - templates.offsets[template] + PAD
-    distances = np.empty((frames, width), np.float32)
-    table = np.empty((frames + 1, width), np.float32)
-    local_distances(queries, templates, index, template, start, warping, distances)
-    warp(distances, warping, table)
-    return table[-1, -1], trace(distances, warping, table)
+    length = templates.offsets[template + 1] - templates.offsets[template]
+    distances, table = new_scratch(length, frames)
+    local_distances(queries, templates, index, template, start, frames, warping, distances)
+    warp(distances, length, frames, warping, table)
+    return table[-1, -1, 0], trace(distances, warping, table)
 
 
 @kernel
 def trace(distances: Floats, warping: Warping, table: Floats) -> Ints:
-    """The template frame of each input frame, on the best path through a table of one lane."""
+    """The template frame of each input frame, on the best path in a full table's first lane."""
     path, column = np.empty(len(table) - 1, np.int64), table.shape[1] - 1
     for n in range(len(table) - 1, 0, -1):
         path[n - 1] = column - PAD
         best, advance = HUGE, 0
         for k in range(3):
-            cost = table[n - 1, column - k] + warping.gammas[k] * distances[n - 1, column]
+            cost = table[n - 1, column - k, 0] + warping.gammas[k] * distances[column - PAD, n - 1]
             if cost + warping.penalties[k] < best:
                 best, advance = cost + warping.penalties[k], k
         column -= advance

@@ -14,7 +14,7 @@ from tbsr.lang.lexicon import SILENCE
 #: context. Without them, pruning would favour many short phones, and tokens that lag behind.
 PHONE_TOLL, FRAME_TOLL = 45.0, 3.0
 #: The look-ahead for pairs of phones is made for a block of frames at a time, from this far on.
-BLOCK, HORIZON = 32, 32
+BLOCK, HORIZON = 24, 16
 
 
 def loop_costs(class_costs: Ints, ranges: Ints) -> tuple[Floats, Floats]:

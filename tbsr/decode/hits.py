@@ -6,11 +6,9 @@ import numpy as np
 
 from tbsr.arrays import Bools, Floats, Ints, kernel, spans
 from tbsr.decode.statepaths import Runs
-from tbsr.templates.bank import nearest_in_lanes
 from tbsr.templates.index import Index, Queries
+from tbsr.templates.nearest import nearest_keys
 
-#: A matrix product takes at most this many input frames, so that its result stays in the cache.
-BLOCK = 48
 #: A guide opens a class this many frames before and after the lattice has it.
 MARGIN = 2
 
@@ -28,14 +26,16 @@ class Hits(NamedTuple):
 def centroid_distances(index: Index, queries: Queries) -> Floats:
     """(classes, T): the cost of each frame under each class's Gaussian."""
     distances = index.centroids @ queries.points.T
-    distances += queries.norms
+    distances += queries.norms[:, : len(queries.points)]
     return distances
 
 
-def unguided_gate(centroids: Floats, classes: int) -> Bools:
-    """(classes, T): open the classes whose Gaussians score best on each frame."""
-    rank = min(classes, len(centroids)) - 1
-    return centroids <= np.partition(centroids.T.copy(), rank, axis=1)[:, rank]
+def unguided_gate(centroids: Floats, classes: int, stride: int = 1) -> Bools:
+    """(classes, T): open the classes whose Gaussians score best, on one frame in `stride`."""
+    rank, seen = min(classes, len(centroids)) - 1, centroids[:, ::stride]
+    gate = np.zeros(centroids.shape, bool)
+    gate[:, ::stride] = seen <= np.partition(seen.T.copy(), rank, axis=1)[:, rank]
+    return gate
 
 
 def guided_gate(runs: Runs, shape: tuple[int, ...]) -> Bools:
@@ -47,7 +47,7 @@ def guided_gate(runs: Runs, shape: tuple[int, ...]) -> Bools:
 
 
 def find_hits(queries: Queries, gate: Bools, index: Index, count: int) -> Hits:
-    """One matrix product for each class, against the frames that the gate lets through."""
+    """Each class's keys, against the frames that the gate lets through."""
     classes, times = np.divmod(np.flatnonzero(gate), gate.shape[1])
     filled = np.diff(index.offsets)[classes] > 0
     classes, times = classes[filled], times[filled]
@@ -68,18 +68,17 @@ def hits_at(
 
 @kernel
 def _find_hits(points: Floats, norms: Floats, index: Index, hits: Hits) -> None:
-    columns = np.empty(hits.distances.shape[1], np.int32)
-    start = 0
+    start, found = 0, hits.owners
     while start < len(points):
         label, stop = hits.classes[start], start + 1
-        while stop < min(len(points), start + BLOCK) and hits.classes[stop] == label:
+        while stop < len(points) and hits.classes[stop] == label:
             stop += 1
-        first = index.offsets[label]
-        products = np.dot(points[start:stop], index.keys[first : index.offsets[label + 1]].T)
+        first, own = index.offsets[label], slice(start, stop)
+        keys = index.keys[first : index.offsets[label + 1]]
+        nearest_keys(points[own], keys, hits.distances[own], found[own])
         for pair in range(start, stop):
-            nearest_in_lanes(products[pair - start], hits.distances[pair], columns)
-            for k in range(len(columns)):
+            for k in range(found.shape[1]):
+                key = first + found[pair, k]
                 hits.distances[pair, k] += norms[pair]
-                hits.owners[pair, k] = index.owners[first + columns[k]]
-                hits.leads[pair, k] = index.leads[first + columns[k]]
+                hits.owners[pair, k], hits.leads[pair, k] = index.owners[key], index.leads[key]
         start = stop

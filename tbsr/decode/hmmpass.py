@@ -53,7 +53,7 @@ def hmm_pass(
     weights = Weights(*map(float, weights))
     beams = Beams(float(beams.search), float(beams.lattice), beams.tokens)
     table = tying.table.reshape(-1, POSITIONS)
-    record = _hmm_pass(*sound, table, network, weights, beams, new_memo())
+    record = _hmm_pass(*sound, table, network, weights, beams, new_memo(network.tree))
     return read_record(record, weights, beams.lattice)
 
 
@@ -72,7 +72,7 @@ def _hmm_pass(
     within, before = state_futures(loop, tolls)
     pairs = np.empty((BLOCK + 1, POSITIONS, phones, phones), np.float32)
     bounds = np.empty((phones, phones), np.float32)
-    tokens, trail = begin(network, weights, before[0])
+    tokens, trail = begin(network, weights, memo, before[0])
     pool, walkers = tokens[:0], [_walker(Move(tokens[0], 0, 0), 0, table)][:0]
     limit = entry_limit = min([token.outlook for token in tokens]) + beams.search
     for t in range(frames):

@@ -27,16 +27,15 @@ class Listener:
         return as_bytes(state_costs(self._keys, self.mixtures.offsets, powers(frames)))[1]
 
     def listen(
-        self, frames: Floats, language: Language, weights: Weights, beams: Beams
+        self, costs: Ints, language: Language, weights: Weights, beams: Beams
     ) -> tuple[Lattice, Phones, Runs]:
-        """The HMM pass's lattice, the phones on it, and the classes in those."""
-        costs = self.class_costs(frames)
+        """The HMM pass's lattice for `class_costs`, the phones on it, and the classes in those."""
         lattice, phones = hmm_pass(costs, self.tying, language.network, weights, beams)
         return lattice, phones, state_runs(phones, self.tying, costs)
 
     def label(self, frames: Floats, language: Language, weights: Weights, beams: Beams) -> Ints:
         """Each frame's class on the best path."""
-        lattice, _, runs = self.listen(frames, language, weights, beams)
+        lattice, _, runs = self.listen(self.class_costs(frames), language, weights, beams)
         best = np.isin(runs.arcs, best_path(lattice, arc_costs(lattice, weights)))
         return np.repeat(runs.classes[best], (runs.ends - runs.starts)[best])
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.align.tree import BEGINS, ENDS, PLACES
-from tbsr.arrays import Floats, int64, kernel
+from tbsr.arrays import HUGE, Floats, int64, kernel
 from tbsr.decode.lattice import Weights
 from tbsr.decode.tokens import NONE, Token, Trail, identity, mix
 from tbsr.lang.language import Network
 from tbsr.lang.lexicon import SILENCE
-from tbsr.lang.lookahead import Memo, look_ahead, memo_slot
+from tbsr.lang.lookahead import ROOT, Memo, look_ahead, recall
 from tbsr.lang.ngram import step
 from tbsr.lang.prefix_tree import PAUSE, PAUSE_NODE
 
@@ -26,13 +26,15 @@ class Move(NamedTuple):
 
 
 @kernel
-def begin(network: Network, weights: Weights, futures: Floats) -> tuple[list[Token], Trail]:
+def begin(
+    network: Network, weights: Weights, memo: Memo, futures: Floats
+) -> tuple[list[Token], Trail]:
     """A token for each phone that can come first, and the trail that they start on."""
     tree, ngrams, lookahead = network
     state, tokens = int64(ngrams.start[0]), []
+    first = look_ahead(lookahead, tree, ngrams, memo, state, int64(ROOT))
     for node in range(tree.children[0]):
-        ahead = weights.lm_weight * look_ahead(lookahead, tree, ngrams, state, node)
-        ahead += futures[tree.phones[node]]
+        ahead = weights.lm_weight * memo.answers[first + node] + futures[tree.phones[node]]
         tokens.append(Token(node, SILENCE, state, PAUSE, 0.0, ahead, 0, NONE, NONE, 0.0))
     return tokens, Trail([(0, 0.0)], [(NONE, NONE, 0, 0)], [(0, tokens[0])][:0])
 
@@ -51,22 +53,29 @@ def find_moves(
     ``bounds[phone, right]`` is the least that the sound can still cost if those two come next.
     A move from silence to silence is never pruned.
     """
-    (tree, ngrams, lookahead), (questions, answers) = network, memo
+    tree, ngrams, lookahead = network
     moves = [Move(token, 0, 0) for token in tokens[:0]]
     roots, phones = tree.children[0], len(bounds)
+    least = np.full(phones, HUGE)
+    for phone in range(phones):
+        for right in range(phones):
+            least[phone] = min(least[phone], bounds[phone, right])
     for token in tokens:
         phone, last = int64(tree.phones[token.node]), tree.endings[token.node, 1]
         for own in range(tree.endings[token.node, 0], last + 1):
             state, word, cost = token.state, token.word, token.cost
-            ngram, ending = np.float32(0), NONE
+            ngram, ending, parent, first = np.float32(0), NONE, token.node, -1
             low, high = tree.children[token.node], tree.children[token.node + 1]
             place = BEGINS * (token.node < roots)
             if own < last:  # a word ends; the extra last round goes on within the word
                 low, high, place, ending = 0, roots, place + ENDS, int64(own)
+                parent = ROOT
                 if tree.words[ending] != PAUSE:
                     word = int64(tree.words[ending])
                     ngram, state = step(ngrams, state, word)
                     cost += weights.word_penalty
+                    if cost + weights.lm_weight * ngram + least[phone] > limit:
+                        continue
             for node in range(low, high):
                 right, language = tree.phones[node], 0.0
                 if ending != NONE:
@@ -74,11 +83,11 @@ def find_moves(
                 total, room = cost + weights.lm_weight * language, limit - bounds[phone, right]
                 pausing = token.node == node == PAUSE_NODE
                 if total <= room or pausing:
-                    question, slot = memo_slot(state, node)
-                    if questions[slot] != question:
-                        answers[slot] = look_ahead(lookahead, tree, ngrams, state, node)
-                        questions[slot] = question
-                    ahead = total + weights.lm_weight * answers[slot]
+                    if first < 0:
+                        first = recall(memo, state, parent)
+                    if first < 0:
+                        first = look_ahead(lookahead, tree, ngrams, memo, state, parent)
+                    ahead = total + weights.lm_weight * memo.answers[first + node - low]
                     if ahead <= room or pausing:
                         triphone = ((token.left * phones + phone) * phones + right) * PLACES + place
                         way = token.step, triphone, ending, np.float64(language)

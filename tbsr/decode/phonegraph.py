@@ -61,7 +61,9 @@ def build_graph(
     arcs = guided_stretches(selection.guide, *shape) if guided else every_stretch(*shape)
 
     def near(costs: Floats) -> Bools:
-        return guided | within_beam(arcs, costs, tying.phones, settings.beam)
+        if guided:
+            return np.ones(len(costs), bool)
+        return within_beam(arcs, costs, tying.phones, settings.beam)
 
     spliced = spliced_bounds(arcs, selection.class_costs, tying)
     kept = near(spliced)

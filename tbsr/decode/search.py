@@ -30,7 +30,9 @@ def search(
     weights, stretches = Weights(*map(float, weights)), evidence.graph.stretches
     bounds = weighted_bounds(evidence, tying, weights)
     outlook = Outlook(weights.hmm_weight, bounds, graph_futures(stretches, bounds, tying.phones))
-    record = _search(evidence, outlook, network, weights, beams, boundary_beam, new_memo())
+    record = _search(
+        evidence, outlook, network, weights, beams, boundary_beam, new_memo(network.tree)
+    )
     lattice, phones = read_record(record, weights, beams.lattice)
     hmm, templates = acoustic_costs(evidence, phones, len(lattice.words))
     return lattice._replace(hmm=hmm, templates=templates), phones
@@ -58,7 +60,7 @@ def _search(
     futures, ring = outlook.futures, evidence.graph.durations.max() + 1
     frames, phones = len(futures) - 1, futures.shape[1]
     # The tokens that wait at each frame, and their best outlook, in rings by time.
-    tokens, trail = begin(network, weights, futures[0])
+    tokens, trail = begin(network, weights, memo, futures[0])
     waiting, outlooks = [tokens[:0] for _ in range(ring)], np.full(ring, np.float64(HUGE))
     limit = min([token.outlook for token in tokens]) + beams.search
     cache = np.zeros((len(evidence.table), 3), np.int32)

@@ -25,7 +25,7 @@ CEILING = 30.0
 #: Votes are divided by a template's length plus this, or short ones would win by chance.
 LENGTH_OFFSET = 4
 #: Activations a frame. A guide leaves few phones, and more of their templates only add noise.
-GUIDED, UNGUIDED = 24, 64
+GUIDED, UNGUIDED = 24, 32
 
 
 class Selection(NamedTuple):
@@ -48,10 +48,11 @@ def select(
     warping: Warping,
     settings: SelectSettings,
 ) -> Selection:
-    """Run the filter behind any gate that opens at least one class at each frame."""
+    """Run the filter behind any gate that opens some class."""
     hits = find_hits(queries, gate, index, settings.hits)
     found, middles, votes = vote(hits, templates, gate.shape[1])
-    order = np.argsort(-votes)
+    # Positive floats rank like their first 16 bits, which numpy sorts in linear time.
+    order = np.argsort(~(votes.view(np.uint32) >> 16).astype(np.uint16), kind="stable")
     room = (settings.activations or (GUIDED if len(guide) else UNGUIDED)) * SLOT
     slots = np.clip(middles[order], 0, gate.shape[1]) // SLOT
     phones = templates.phones[found[order]]
@@ -63,18 +64,21 @@ def select(
 
 def vote(hits: Hits, templates: Templates, frames: int) -> tuple[Ints, Ints, Floats]:
     """Candidate activations: their templates, middles, and votes."""
-    ceilings = np.full(frames, HUGE)
-    np.minimum.at(ceilings, hits.times, hits.distances.min(axis=1))
     order, _ = group_by(hits.times, frames)
-    ceilings += np.float32(CEILING)
-    found, middles, votes = _vote(hits, order, ceilings, len(templates.triphones))
+    found, middles, votes = _vote(hits, order, frames, len(templates.triphones))
     votes /= templates.lengths[found] + LENGTH_OFFSET
     return found, middles, votes
 
 
 @kernel
-def _vote(hits: Hits, order: Ints, ceilings: Floats, templates: int) -> tuple[Ints, Ints, Floats]:
+def _vote(hits: Hits, order: Ints, frames: int, templates: int) -> tuple[Ints, Ints, Floats]:
     """In order of time, each hit adds how far it is below its frame's ceiling to an activation."""
+    ceilings = np.full(frames, HUGE)
+    for pair, t in enumerate(hits.times):
+        best = HUGE
+        for k in range(hits.distances.shape[1]):
+            best = min(best, hits.distances[pair, k])
+        ceilings[t] = min(ceilings[t], best + np.float32(CEILING))
     latest = np.full(templates, -1, np.int32)  # each template's newest activation
     size = hits.owners.size
     found, middles = np.empty(size, np.int32), np.empty(size, np.int32)

@@ -50,7 +50,8 @@ class Piece:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return self.explainer.decoder.evidence(self.frames, self.selection, self.graph)
+        decoder = self.explainer.decoder
+        return decoder.evidence(decoder.hmm_costs(self.frames), self.selection, self.graph)
 
     def seconds(self, frame: int) -> float:
         return (self.first + int(frame)) / FRAMES_PER_SECOND

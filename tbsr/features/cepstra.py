@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tbsr.arrays import Bools, Floats, Ints
@@ -43,7 +42,8 @@ class Cepstra(NamedTuple):
 
 def design_front_end(rate: int, settings: FeatureSettings) -> FrontEnd:
     """The filters for audio at this sampling rate."""
-    import librosa  # slow to import, and a trained model has no need of it
+    import librosa  # these are slow to import, and a trained model has no need of them
+    import scipy.fft
 
     window = librosa.filters.get_window("hamming", round(rate * WINDOW_SECONDS), fftbins=False)
     size = 1 << (len(window) - 1).bit_length()
@@ -100,7 +100,7 @@ def _mel_powers(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Float
             frames = sliding_window_view(held, width)[starts[few]]
             frames -= frames.mean(axis=1, keepdims=True)
             frames = (frames[:, 1:] - PRE_EMPHASIS * frames[:, :-1]) * front_end.window
-            spectrum = scipy.fft.rfft(frames, 2 * (len(front_end.mel) - 1))
+            spectrum = np.fft.rfft(frames, 2 * (len(front_end.mel) - 1))
             power[few] = (spectrum.real**2 + spectrum.imag**2) @ front_end.mel
         held, dropped, done = held[starts[count] :], dropped + starts[count], done + count
         yield power

@@ -40,3 +40,16 @@ def class_moments(values: Floats, labels: Ints, classes: int, smoothing: float) 
         scatters[label] = members.T @ members
     covariances = (scatters + smoothing * np.eye(dimensions)) / (counts + smoothing)[:, None, None]
     return Moments(counts, means, covariances)
+
+
+@kernel
+def pair_products(columns: Floats) -> Floats:
+    """``columns[i] * columns[j]`` for each i <= j, in the order of `np.triu_indices`."""
+    size, frames = columns.shape
+    products, row = np.empty((size * (size + 1) // 2, frames), np.float32), 0
+    for i in range(size):
+        for j in range(i, size):
+            for t in range(frames):
+                products[row, t] = columns[i, t] * columns[j, t]
+            row += 1
+    return products

@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import HUGE, Floats, Ints, group_by, kernel, offsets_of, spans
+from tbsr.arrays import HUGE, Floats, Ints, first_at_least, group_by, int64, leaf, offsets_of, spans
 from tbsr.lang.ngram import Ngrams
 from tbsr.lang.prefix_tree import PAUSE, PAUSE_NODE, PrefixTree
 
-MEMO_SLOTS = 1 << 16
+#: A memo has room for so many questions, and so many answers. Both are powers of two.
+QUESTIONS, ANSWERS = 1 << 14, 1 << 17
+#: The parent of the nodes that can begin a word.
+ROOT = -1
 
 
 class Lookahead(NamedTuple):
@@ -22,8 +25,9 @@ class Lookahead(NamedTuple):
 class Memo(NamedTuple):
     """Recent answers. A search asks the same question at many frames in a row."""
 
-    questions: Ints
-    answers: Floats
+    questions: Ints  # (QUESTIONS, 2) each as one number, and the count of answers before its own
+    answers: Floats  # a ring, with room for a run to go past its end
+    given: Ints  # (1,) the count of all the answers so far
 
 
 def build_lookahead(tree: PrefixTree, ngrams: Ngrams) -> Lookahead:
@@ -38,32 +42,60 @@ def build_lookahead(tree: PrefixTree, ngrams: Ngrams) -> Lookahead:
     return Lookahead(state_offsets, endings[order].astype(np.int32), costs[order])
 
 
-def new_memo() -> Memo:
-    return Memo(np.full(MEMO_SLOTS, -1), np.empty(MEMO_SLOTS, np.float32))
+def new_memo(tree: PrefixTree) -> Memo:
+    answers = np.empty(ANSWERS + len(tree.phones), np.float32)
+    return Memo(np.full((QUESTIONS, 2), -ANSWERS), answers, np.zeros(1, np.int64))
 
 
-@kernel
-def memo_slot(state: int, node: int) -> tuple[int, int]:
-    """A question as one number, and its place in a memo. Siblings lie side by side."""
-    return (state << 32) + node, (state * 40503 + node) & (MEMO_SLOTS - 1)
+@leaf
+def _question(state: int, parent: int) -> tuple[int, int]:
+    """As one number, and its place in a memo."""
+    return (state << 32) + parent, (state * 40503 + parent) & (QUESTIONS - 1)
 
 
-@kernel
+@leaf
+def recall(memo: Memo, state: int, parent: int) -> int:
+    """Where in the memo's answers those for a node's children begin, or -1 if it has none."""
+    question, slot = _question(state, parent)
+    asked, before = memo.questions[slot, 0], memo.questions[slot, 1]
+    fresh = memo.given[0] - before < ANSWERS // 2
+    return before & (ANSWERS - 1) if asked == question and fresh else -1
+
+
+@leaf
 def look_ahead(
-    lookahead: Lookahead, tree: PrefixTree, ngrams: Ngrams, state: int, node: int
-) -> np.float32:
-    """A lower bound on the cost in `state` of a word through `node`. Any may follow a pause.
+    lookahead: Lookahead, tree: PrefixTree, ngrams: Ngrams, memo: Memo, state: int, parent: int
+) -> int:
+    """Put into the memo, for each child, a lower bound on the cost in `state` of a word through it.
 
     ``bound(s) = min(the arcs of s to those words, backoff_cost(s) + bound(backoff_state(s)))``
+
+    Any word may follow a pause. The result is what `recall` will give.
     """
-    first = tree.endings[node, 0]
-    last = len(tree.words) if node == PAUSE_NODE else tree.endings[node, 2]
-    best, paid = HUGE, np.float32(0)
-    while True:
-        arc, stop = lookahead.offsets[state], lookahead.offsets[state + 1]
-        arc += np.searchsorted(lookahead.endings[arc:stop], first)
-        while arc < stop and lookahead.endings[arc] < last:
-            best, arc = min(best, paid + lookahead.costs[arc]), arc + 1
-        if state == 0:
-            return best
-        paid, state = paid + ngrams.backoff_cost[state], ngrams.backoff_state[state]
+    low, high = (0 if parent == ROOT else tree.children[parent]), tree.children[parent + 1]
+    while True:  # from the longest history that the memo has, or else from none, up to `state`
+        own, shorter = state, 0
+        while own != 0:
+            shorter = recall(memo, int64(ngrams.backoff_state[own]), parent)
+            if shorter >= 0:
+                break
+            own = ngrams.backoff_state[own]
+        start, answers, stop = (
+            memo.given[0] & (ANSWERS - 1),
+            memo.answers,
+            lookahead.offsets[own + 1],
+        )
+        wanted = tree.endings[min(low, high - 1), 0]
+        arc = first_at_least(lookahead.endings, lookahead.offsets[own], stop, wanted)
+        for node in range(low, high):
+            best = answers[shorter + node - low] + ngrams.backoff_cost[own] if own else HUGE
+            while arc < stop and lookahead.endings[arc] < tree.endings[node, 2]:
+                best, arc = min(best, lookahead.costs[arc]), arc + 1
+            answers[start + node - low] = best
+            if parent == ROOT:
+                answers[start + PAUSE_NODE] = min(answers[start + PAUSE_NODE], best)
+        question, slot = _question(own, parent)
+        memo.questions[slot, 0], memo.questions[slot, 1] = question, memo.given[0]
+        memo.given[0] += high - low
+        if own == state:
+            return start

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, kernel, offsets_of
+from tbsr.arrays import Floats, Ints, first_at_least, leaf, offsets_of
 from tbsr.errors import FileError
 from tbsr.lang.arpa import BEGIN, END, MARKERS, Section, read_arpa
 from tbsr.lang.lexicon import Lexicon
@@ -40,7 +40,7 @@ class Ngrams(NamedTuple):
     backoff_state: Ints  # (states,)
 
 
-@kernel
+@leaf
 def step(ngrams: Ngrams, state: int, word: int) -> tuple[np.float32, int]:
     """The cost of a word in a state, and the state after it.
 
@@ -49,13 +49,9 @@ def step(ngrams: Ngrams, state: int, word: int) -> tuple[np.float32, int]:
     """
     cost = np.float32(0)
     while state != 0:
-        arc = ngrams.offsets[state]
-        size = ngrams.offsets[state + 1] - arc
-        while size > 1:
-            half = size >> 1
-            arc += half if ngrams.arc_word[arc + half] <= word else 0
-            size -= half
-        if size == 1 and ngrams.arc_word[arc] == word:
+        stop = ngrams.offsets[state + 1]
+        arc = first_at_least(ngrams.arc_word, ngrams.offsets[state], stop, word)
+        if arc < stop and ngrams.arc_word[arc] == word:
             return cost + ngrams.arc_cost[arc], ngrams.arc_state[arc]
         cost += ngrams.backoff_cost[state]
         state = ngrams.backoff_state[state]

@@ -56,7 +56,8 @@ def gather(
         for utterance in batch:
             rows = np.arange(*frames.offsets[utterance : utterance + 2])
             for piece in np.array_split(rows, math.ceil(len(rows) / LONGEST_PIECE)):
-                lattice, _, runs = listener.listen(frames.values[piece], language, WEIGHTS, BEAMS)
+                costs = listener.class_costs(frames.values[piece])
+                lattice, _, runs = listener.listen(costs, language, WEIGHTS, BEAMS)
                 yield Heard(int(piece[0]), lattice, runs)
 
     return join_confusions(list(hear()), truth, listener.tying, WEIGHTS)

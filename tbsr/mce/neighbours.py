@@ -8,7 +8,7 @@ import numpy as np
 
 from tbsr.align.tree import POSITIONS, Tying
 from tbsr.arrays import HUGE, Bools, Floats, Ints, kernel, offsets_of
-from tbsr.decode.dtw import PAD, Warping, local_distances, trace, warp, warping_of
+from tbsr.decode.dtw import Warping, warping_of, warping_path
 from tbsr.decode.hits import centroid_distances, find_hits, unguided_gate
 from tbsr.decode.timefilter import vote, within_quota
 from tbsr.lang.lexicon import SILENCE
@@ -129,18 +129,14 @@ def _nearest(
         query, side, template = candidates[row, 0], candidates[row, 1], candidates[row, 2]
         start, frames = offsets[query], offsets[query + 1] - offsets[query]
         first = templates.offsets[template]
-        width = templates.offsets[template + 1] - first + PAD
-        distances = np.empty((frames, width), np.float32)
-        table = np.empty((frames + 1, width), np.float32)
-        local_distances(queries, templates, index, template, start, warping, distances)
-        warp(distances, warping, table)
+        cost, path = warping_path(queries, templates, index, template, start, frames, warping)
         worst = costs[query, side].argmax()
         penalty = context_penalty * candidates[row, 3]
-        if table[-1, -1] + penalty < costs[query, side, worst]:
-            costs[query, side, worst] = table[-1, -1] + penalty
+        if cost + penalty < costs[query, side, worst]:
+            costs[query, side, worst] = cost + penalty
             penalties[query, side, worst] = penalty
             previous = -1
-            for t, position in enumerate(trace(distances, warping, table)):
+            for t, position in enumerate(path):
                 paths[start + t, side, worst] = index.rows[first + position]
                 gammas[start + t, side, worst] = warping.gammas[position - previous]
                 penalties[query, side, worst] += warping.penalties[position - previous]

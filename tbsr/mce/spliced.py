@@ -19,7 +19,7 @@ from tbsr.parallel import Workers
 from tbsr.settings import MetricSettings
 from tbsr.templates.bank import Bank
 from tbsr.templates.database import Templates
-from tbsr.templates.index import build_index
+from tbsr.templates.index import Layout, index_under, lay_out
 
 HITS = 16
 #: A pair of frames that weighs less than this in the loss is left out of the gradient.
@@ -36,16 +36,17 @@ def confusion_batches(
 ) -> list[Batch]:
     """Each takes a batch from both folds of speakers, against the bank of the other fold."""
     root_scale = warping_of(settings, values.shape[1]).root_scale
+    rivals = [(bank, lay_out(templates, bank)) for bank in banks]
 
     def evaluate(pair: Sequence[Confusions | None], metric: SparseMetric) -> Evaluation:
         matrices = metric.matrices().astype(np.float32)
-        sides = [(own, bank) for own, bank in zip(pair, banks, strict=True) if own]
+        sides = [(own, *rival) for own, rival in zip(pair, rivals, strict=True) if own]
 
-        def loss(side: tuple[Confusions, Bank]) -> Evaluation:
+        def loss(side: tuple[Confusions, Bank, Layout]) -> Evaluation:
             return spliced_loss(*side, values, templates, matrices, root_scale)
 
         losses, errors, gradients = zip(*workers.map(loss, sides), strict=True)
-        frames = sum(int(own.frames[0]) for own, _ in sides)
+        frames = sum(int(own.frames[0]) for own, *_ in sides)
         gradient = metric.gradient(np.sum(gradients, axis=0) / frames)
         return Evaluation(sum(losses) / frames, sum(errors) / frames, gradient)
 
@@ -55,6 +56,7 @@ def confusion_batches(
 def spliced_loss(
     confusions: Confusions,
     bank: Bank,
+    layout: Layout,
     values: Floats,
     templates: Templates,
     matrices: Floats,
@@ -65,7 +67,7 @@ def spliced_loss(
     A cell costs what it would in decoding: a soft minimum over the nearest frames in its class,
     which are sought afresh. A class that the bank lacks is out of the running.
     """
-    index = build_index(templates, bank, matrices)
+    index = index_under(layout, bank, matrices)
     filled = np.diff(index.offsets)[confusions.classes] > 0
     classes, rows = (own[filled].astype(np.int64) for own in (confusions.classes, confusions.rows))
     frames, offsets = values[rows], np.searchsorted(classes, np.arange(len(matrices) + 1))

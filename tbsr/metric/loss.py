@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from tbsr.arrays import Floats
 
@@ -39,6 +38,8 @@ def mce_loss(distances: Floats, slopes: Floats, temperature: float) -> Loss:
     rivals; a missing neighbour is at a huge distance. Each side is reduced by a soft minimum,
     which is eq. 8 in log-sum-exp form with eta = 1 / temperature.
     """
+    from scipy.special import expit  # slow to import, and decoding has no need of it
+
     nearest, shares = soft_minimum(distances, temperature)
     values = expit(slopes * (nearest[:, 0] - nearest[:, 1]))
     by_own = slopes * values * (1 - values)

@@ -1,17 +1,13 @@
 """The stages in order, and the fingerprint that says whether one's output is still good."""
 
-import ast
-import hashlib
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tbsr.config import to_table
 from tbsr.errors import TbsrError
 from tbsr.settings import Settings
+from tbsr.sources import code_digest, file_of
 
-PACKAGE = Path(__file__).parent.parent
 REPORT = "report.html"
 
 #: Everything that a stage's output depends on, by a name that a user knows.
@@ -74,9 +70,6 @@ def fingerprint(stage: Stage, digests: Mapping[str, str], settings: Settings) ->
     Stages are deterministic, so equal fingerprints mean equal outputs.
     """
     table, earlier = to_table(settings), STAGES[stage.since : stage.number + 1]
-    code = hashlib.sha256()
-    for path in sorted(_sources([other.module for other in earlier])):
-        code.update(path.read_bytes())
     return {
         **{name: digests[name] for name in stage.inputs},
         **{
@@ -85,7 +78,7 @@ def fingerprint(stage: Stage, digests: Mapping[str, str], settings: Settings) ->
             for section in (other.name, *other.more_sections)
             for key, value in table.get(section, {}).items()
         },
-        "code": code.hexdigest()[:16],
+        "code": code_digest(file_of(other.module) for other in earlier),
     }
 
 
@@ -99,25 +92,3 @@ def difference(old: Fingerprint | None, new: Fingerprint) -> str | None:
         if old.get(name) != value
     ]
     return "; ".join(changes) or None
-
-
-def _sources(modules: list[str]) -> set[Path]:
-    """The files of these modules of ours, of all of ours that they import, and of any pages."""
-    found: set[Path] = set()
-    while modules:
-        path = PACKAGE.joinpath(*modules.pop().split(".")[1:]).with_suffix(".py")
-        if path not in found and path.is_file():
-            found |= {path, *path.parent.glob("templates/*.*")} if path.stem == "pages" else {path}
-            modules += _imports(path)
-    return found
-
-
-@cache
-def _imports(path: Path) -> list[str]:
-    """What may be modules in a file's ``from tbsr... import ...`` lines, the one form we use."""
-    return [
-        name
-        for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("tbsr")
-        for name in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
-    ]

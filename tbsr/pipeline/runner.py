@@ -103,7 +103,7 @@ class Run:
             return local_workers(self.jobs)
         from tbsr.cluster import cluster_workers
 
-        return cluster_workers(self.scheduler, experiment.root / "stages" / ".cluster")
+        return cluster_workers(self.scheduler, experiment.root / "stages" / ".cluster", self.jobs)
 
     def _run(self, step: Step) -> None:
         stage = step.stage

@@ -72,4 +72,4 @@ class Searched:
     def _evidence(self, piece: int) -> Evidence:
         place = self._job, self._name, piece
         found = select.load_selection(*place), graph.load_graph(*place)
-        return self._decoder.evidence(self._pieces.frames[piece], *found)
+        return self._decoder.evidence(self._decoder.hmm_costs(self._pieces.frames[piece]), *found)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import HUGE, Bools, Floats, Ints, group_by, kernel
-from tbsr.parallel import Workers, shards
+from tbsr.arrays import Bools, Floats, Ints, group_by, kernel
+from tbsr.parallel import Workers
 from tbsr.templates.database import Templates
+from tbsr.templates.nearest import nearest_keys
 
 #: Neighbours are sought among at most this many frames of a class, so time stays linear.
 MOST_CANDIDATES = 8192
@@ -51,38 +52,17 @@ def sharpen(frames: Floats, neighbours: int, some: Floats | None = None) -> Floa
     scaled = candidates / (frames.var(axis=0) + np.float32(0.05))
     keys = np.column_stack([-2 * scaled, (scaled * candidates).sum(axis=1)])
     count = max(1, min(neighbours, len(candidates) // 4))
-    result = np.empty_like(some)
-    for block in shards(len(some), 128):
-        distances = some[block] @ keys[:, :-1].T + keys[:, -1]
-        result[block] = _neighbour_means(distances, candidates, count)
-    return result
+    shape = len(some), count
+    found, points = np.empty(shape, np.int32), np.column_stack([some, np.ones_like(some[:, :1])])
+    nearest_keys(points, keys, np.empty(shape, np.float32), found)
+    return _means(candidates, found)
 
 
 @kernel
-def _neighbour_means(distances: Floats, candidates: Floats, count: int) -> Floats:
-    means = np.zeros((len(distances), candidates.shape[1]), np.float32)
-    nearest, columns = np.empty(count, np.float32), np.empty(count, np.int32)
-    for row in range(len(distances)):
-        nearest_in_lanes(distances[row], nearest, columns)
-        for column in columns:
-            for d in range(candidates.shape[1]):
-                means[row, d] += candidates[column, d]
-    return means / np.float32(count)
-
-
-@kernel
-def nearest_in_lanes(distances: Floats, nearest: Floats, columns: Ints) -> None:
-    """Nearly the K smallest distances, at the speed of a vectorised minimum.
-
-    Lane k of K holds columns k, k + K, k + 2K, ..., and gives its smallest to ``nearest[k]`` and
-    ``columns[k]``. The very nearest is always among them. An empty lane gives HUGE.
-    """
-    lanes = len(nearest)
-    for k in range(lanes):
-        nearest[k], columns[k] = HUGE, 0
-    for start in range(0, len(distances), lanes):
-        first = np.uint64(start)  # unsigned indices need no wrap-around, and so vectorise
-        for lane in range(np.uint64(min(lanes, len(distances) - start))):
-            distance = distances[first + lane]
-            columns[lane] = np.int32(first + lane) if distance < nearest[lane] else columns[lane]
-            nearest[lane] = min(distance, nearest[lane])
+def _means(frames: Floats, rows: Ints) -> Floats:
+    means = np.zeros((len(rows), frames.shape[1]), np.float32)
+    for mean in range(len(rows)):
+        for row in rows[mean]:
+            for d in range(frames.shape[1]):
+                means[mean, d] += frames[row, d]
+    return means / np.float32(rows.shape[1])

@@ -11,14 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints
+from tbsr.arrays import Floats, Ints, kernel
+from tbsr.features.moments import pair_products
+from tbsr.simd import LANES
 from tbsr.templates.bank import Bank
 from tbsr.templates.database import Templates
 
 #: The bias of a class that has no frames.
 ABSENT = 1000.0
-#: Kernels work on whole vectors of this many floats.
-VECTOR = 8
+#: DTW reads this many input frames at a time, so the input gets that many more, and LANES again.
+SPAN = 2 * LANES
 
 
 class Index(NamedTuple):
@@ -32,35 +34,45 @@ class Index(NamedTuple):
     biases: Floats  # (classes,) -log det L_c
 
 
+class Layout(NamedTuple):
+    """The part of an index on which the metric has no bearing."""
+
+    owners: Ints
+    leads: Ints
+    rows: Ints
+
+
 class Queries(NamedTuple):
     """Input frames, ready to be compared with keys."""
 
     points: Floats  # (T, D + 1) [x, 1]
-    columns: Floats  # the same transposed, with zeros to round off the kernels' loops
-    norms: Floats  # (classes, T) x' L_c x + bias_c
+    columns: Floats  # (D + 1, T + SPAN + LANES) the same transposed, and padded
+    norms: Floats  # (classes, T + SPAN + LANES) x' L_c x + bias_c
 
 
 def build_index(templates: Templates, bank: Bank, matrices: Floats) -> Index:
     """Index the bank under `matrices`, (classes, D, D)."""
-    dimensions = bank.frames.shape[1]
-    keys = np.empty((len(bank.frames), dimensions + 1), np.float32)
-    for label, matrix in enumerate(matrices):
-        own = slice(*bank.offsets[label : label + 2])
-        keys[own] = _keys(bank.frames[own], matrix)
+    return index_under(lay_out(templates, bank), bank, matrices)
+
+
+def lay_out(templates: Templates, bank: Bank) -> Layout:
     owners = np.repeat(np.arange(len(templates.lengths), dtype=np.int32), templates.lengths)
     owners = owners[bank.sources]
     middles = templates.offsets[:-1] + templates.lengths // 2
     rows = np.full(len(templates.frames), -1, np.int32)
-    rows[bank.sources] = np.arange(len(keys))
-    i, j = np.triu_indices(dimensions)
+    rows[bank.sources] = np.arange(len(owners))
+    return Layout(owners, (middles[owners] - bank.sources).astype(np.int8), rows)
+
+
+def index_under(layout: Layout, bank: Bank, matrices: Floats) -> Index:
+    i, j = np.triu_indices(bank.frames.shape[1])
     biases = np.where(np.diff(bank.offsets), -np.linalg.slogdet(matrices)[1], ABSENT)
+    single = matrices.astype(np.float32)
     return Index(
-        keys=keys,
-        offsets=bank.offsets,
-        owners=owners,
-        leads=(middles[owners] - bank.sources).astype(np.int8),
-        rows=rows,
-        centroids=_keys(bank.means[:, None], matrices)[:, 0],
+        _keys(bank.frames, bank.offsets, single),
+        bank.offsets,
+        *layout,
+        centroids=_keys(bank.means, np.arange(len(matrices) + 1), single),
         quadratic=np.ascontiguousarray(matrices[:, i, j] * np.where(i == j, 1, 2), np.float32),
         biases=biases.astype(np.float32),
     )
@@ -73,15 +85,24 @@ def banked_frames(index: Index, matrices: Floats) -> Floats:
     return np.concatenate([own @ inverse for own, inverse in zip(keys, inverses, strict=True)])
 
 
-def _keys(frames: Floats, matrix: Floats) -> Floats:
-    weighted = frames @ matrix.astype(np.float32)
-    return np.concatenate([-2 * weighted, (weighted * frames).sum(-1, keepdims=True)], axis=-1)
+@kernel
+def _keys(frames: Floats, offsets: Ints, matrices: Floats) -> Floats:
+    keys = np.empty((len(frames), frames.shape[1] + 1), np.float32)
+    for label, matrix in enumerate(matrices):
+        first, own = offsets[label], frames[offsets[label] : offsets[label + 1]]
+        weighted = np.dot(own, matrix)
+        for row in range(len(own)):
+            norm = np.float32(0)
+            for d in range(frames.shape[1]):
+                keys[first + row, d] = -2 * weighted[row, d]
+                norm += weighted[row, d] * own[row, d]
+            keys[first + row, -1] = norm
+    return keys
 
 
 def make_queries(index: Index, frames: Floats) -> Queries:
-    i, j = np.triu_indices(frames.shape[1])
-    norms = index.quadratic @ (frames.T[i] * frames.T[j])
-    norms += index.biases[:, None]
     points = np.column_stack([frames, np.ones(len(frames), np.float32)])
-    columns = np.pad(points.T.copy(), ((0, -points.shape[1] % 4), (0, VECTOR)))
+    columns = np.pad(points.T.copy(), ((0, 0), (0, SPAN + LANES)))
+    norms = index.quadratic @ pair_products(columns[:-1])
+    norms += index.biases[:, None]
     return Queries(points, columns, norms)

@@ -192,6 +192,17 @@ def test_output_to_a_full_disk_gets_one_message(tmp_path):
     assert (status, messages) == (1, "tbsr: error: File too large; mend that, and run this again\n")
 
 
+def test_an_array_is_not_cut_short_in_silence(tmp_path):
+    script = """
+import collections, pathlib, resource, sys
+from tbsr import arrays
+resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+try: arrays.save(pathlib.Path(sys.argv[1]), collections.namedtuple("One", "a")([0.0] * 99))
+except OSError as error: print(error.strerror)
+"""
+    assert outcome(python("-c", script, tmp_path / "one"))[1] == "File too large\n"
+
+
 def run_kernel(folder, answer, most_bytes=-1, **variables):
     """What a kernel returns, and whether it came from the cache."""
     (folder / "script.py").write_text(f"""

@@ -26,7 +26,7 @@ def test_spliced_costs_against_every_split():
 
 @pytest.mark.parametrize("form", [[], ["metric.distance=root", "metric.gammas=[1.2, 1, 1.3]"]])
 def test_an_arc_names_its_winners_and_costs_their_dtw_distance(world, form):
-    decoder = world.decoder("metric.temperature=0", "select.guide=none", *form)
+    decoder = world.decoder("metric.temperature=0", "select.guide=none", "select.stride=1", *form)
     frames = world.say(["cab"], 1000)[0]
     selection, graph = decoder.match(frames)
     warping = warping_of(decoder.settings.metric, DIMENSIONS)
@@ -82,7 +82,7 @@ def muffled(world, words, seed):
 def test_the_search_finds_the_cheapest_sentence(world, guide, seed, hmm_weight):
     decoder, weights = world.decoder(*UNPRUNED, f"select.guide={guide}"), Weights(4, 3, hmm_weight)
     frames = muffled(world, ["ab", "a", "dc"], seed)
-    evidence = decoder.evidence(frames, *decoder.match(frames))
+    evidence = decoder.evidence(decoder.hmm_costs(frames), *decoder.match(frames))
     crossings = graph_crossings(world, decoder, evidence, hmm_weight)
     expected = cheapest_sentence(world, len(frames), crossings, weights)
     assert least_cost(decoder.search(evidence, weights)[0], weights) == pytest.approx(
@@ -93,7 +93,8 @@ def test_the_search_finds_the_cheapest_sentence(world, guide, seed, hmm_weight):
 @pytest.mark.parametrize("seed", range(3))
 def test_an_hmm_weight_of_one_is_the_hmm_alone(world, seed):
     frames, weights = muffled(world, ["cab", "a", "dd"], seed), Weights(4, 3, 1)
-    alone, _, _ = world.listener.listen(frames, world.language, weights, Beams(1e4, 0, 10**6))
+    costs = world.listener.class_costs(frames)
+    alone, _, _ = world.listener.listen(costs, world.language, weights, Beams(1e4, 0, 10**6))
     found = world.decoder().decode(frames, weights)
     assert least_cost(found, weights) == pytest.approx(least_cost(alone, weights), abs=0.05)
 

@@ -9,7 +9,7 @@ from tbsr.decode.hmmpass import hmm_pass
 from tbsr.decode.lattice import Weights
 from tbsr.decode.statepaths import state_runs
 from tbsr.decode.tokens import Beams
-from tbsr.lang.lookahead import look_ahead
+from tbsr.lang.lookahead import ROOT, look_ahead, new_memo, recall
 from tbsr.lang.ngram import step
 from tbsr.lang.prefix_tree import PAUSE, PAUSE_NODE
 
@@ -61,12 +61,18 @@ def test_an_arcs_phones_spell_its_word_and_their_runs_add_up_to_its_cost(world):
 
 def test_the_language_look_ahead_is_a_bound_and_mostly_exact(world):
     tree, ngrams, lookahead = world.language.network
-    gaps = []
-    for state in range(len(ngrams.backoff_state)):
+    gaps, memo = [], new_memo(tree)
+    parents = np.searchsorted(tree.children, np.arange(len(tree.phones)), side="right") + ROOT
+    for state in reversed(range(len(ngrams.backoff_state))):
         words = np.where(tree.words == PAUSE, len(WORDS), tree.words)
         costs = np.array([step(ngrams, state, word)[0] for word in words]) + tree.costs.min(axis=1)
         for node, (first, _, last) in enumerate(tree.endings):
             least = costs.min() if node == PAUSE_NODE else costs[first:last].min()
-            gaps.append(least - look_ahead(lookahead, tree, ngrams, state, node))
+            memo.given[0] += 5003  # so that the ring wraps, and answers grow stale
+            first = look_ahead(lookahead, tree, ngrams, memo, state, parents[node])
+            assert recall(memo, state, parents[node]) == first
+            gaps.append(
+                least - memo.answers[first + node - np.searchsorted(parents, parents[node])]
+            )
     assert min(gaps) > -1e-5
     assert np.median(gaps) < 1e-5

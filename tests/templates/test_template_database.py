@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from tbsr.lang.lexicon import SILENCE
-from tbsr.templates.bank import build_bank, nearest_in_lanes, sharpen
+from tbsr.templates.bank import build_bank, sharpen
 from tbsr.templates.database import NO_SUCCESSOR
+from tbsr.templates.nearest import nearest_keys
 
 
 def test_each_template_can_be_traced_to_its_recording_and_word(world):
@@ -58,10 +59,15 @@ def test_sharpening_draws_frames_in_but_keeps_clusters_apart():
 
 
 @pytest.mark.parametrize("size", [1, 7, 32, 33, 1000])
-def test_lanes_against_a_plain_minimum(size):
-    distances = np.random.default_rng(size).normal(size=size).astype(np.float32)
-    nearest, columns = np.empty(32, np.float32), np.empty(32, np.int32)
-    nearest_in_lanes(distances, nearest, columns)
-    expected = [distances[lane::32].min() for lane in range(min(size, 32))]
-    assert nearest[:size].tolist() == distances[columns[:size]].tolist() == expected
-    assert (nearest[size:] > 1e29).all()
+@pytest.mark.parametrize(("points", "lanes"), [(1, 32), (8, 5), (19, 16)])
+def test_the_nearest_keys_against_a_plain_product(size, points, lanes):
+    random = np.random.default_rng(size)
+    keys, points = (random.standard_normal((n, 11), np.float32) for n in (size, points))
+    points[:, -1] = 1
+    products, found = (np.empty((len(points), lanes), kind) for kind in (np.float32, np.int32))
+    nearest_keys(points, keys, products, found)
+    plain = points @ keys.T
+    for lane in range(min(size, lanes)):
+        assert (found[:, lane] == lane + lanes * plain[:, lane::lanes].argmin(axis=1)).all()
+        np.testing.assert_allclose(products[:, lane], plain[:, lane::lanes].min(axis=1), atol=1e-4)
+    assert (products[:, size:] > 1e29).all()

@@ -8,6 +8,7 @@ import numpy as np
 from tbsr import arrays
 from tbsr.adapt.fmllr import MOST_FRAMES
 from tbsr.arrays import Floats, offsets_of
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.pieces import Pieces, piece_lengths
 from tbsr.errors import TbsrError
 from tbsr.features.cepstra import FrontEnd, design_front_end
@@ -105,7 +106,13 @@ def _stored_as(job: Job, name: str) -> tuple[str, list[int]]:
     return name, list(range(len(job.task.evaluated[name])))
 
 
+def load_scored(job: Job, name: str) -> list[Utterance]:
+    """The utterances of an evaluated set, less any held-out ones that training skipped."""
+    skipped = load_unreadable(job, TRAIN) if is_held_out(name) else {}
+    return [u for u in job.task.evaluated[name] if u.id not in skipped]
+
+
 def load_unreadable(job: Job, name: str) -> dict[str, str]:
-    """Why utterances of an evaluated set could not be read. Held-out ones are training data."""
+    """Why utterances of a set could not be read. Held-out ones are listed as training data."""
     problems: dict[str, str] = read_json(job.folder("features") / UNREADABLE).get(name, {})
     return problems

@@ -11,7 +11,8 @@ import numpy as np
 
 from tbsr import arrays
 from tbsr.arrays import Floats
-from tbsr.decode.lattice import Weights
+from tbsr.decode.decoder import Guide
+from tbsr.decode.lattice import Lattice, Weights
 from tbsr.decode.tuning import first_weights, tune
 from tbsr.errors import FileError
 from tbsr.lang.habits import endings_of, heard_phones, save_habits
@@ -117,9 +118,23 @@ def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> tuple[SparseM
     references = [utterance.words or () for utterance in job.task.tuning[::every]]
     weights, best, errors = first_weights(search), (np.inf, start, 0.0), {}
 
+    guides: list[Guide | None] = []  # the same for every metric
+
     def judge(metric: SparseMetric, weights: Weights) -> _Verdict:
-        decode = partial(parts.decoder(_index(job, view, metric)).decode, weights=weights)
-        lattices = list(pieces.regroup(job.workers.map(decode, pieces.frames, "judging")))
+        decoder = parts.decoder(_index(job, view, metric))
+
+        def decode(piece: tuple[Floats, Guide | None]) -> Lattice:
+            selection, graph = decoder.match(*piece)
+            evidence = decoder.evidence(selection.class_costs[:0], selection, graph)
+            return decoder.search(evidence, weights)[0]
+
+        if not guides:
+            found = job.workers.map(
+                lambda own: decoder.guide(decoder.hmm_costs(own)), pieces.frames
+            )
+            guides.extend(found)
+        guided = [*zip(pieces.frames, guides, strict=True)]
+        lattices = list(pieces.regroup(job.workers.map(decode, guided, "judging")))
         weights, wer, _ = tune(lattices, references, parts.language.words, weights, search)
         return _Verdict(np.array(weights), np.array([wer]))
 

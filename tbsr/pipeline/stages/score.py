@@ -35,11 +35,12 @@ def run(job: Job) -> None:
 
 
 def _score(job: Job, name: str) -> dict[str, Any]:
-    utterances, folder = job.task.evaluated[name], job.out / "details" / name
+    utterances, folder = features.load_scored(job, name), job.out / "details" / name
     source = search.set_folder(job, name)
     references = {u.id: u.words or () for u in utterances}
     spoken = job.task.wording.orthography.spoken
-    hypotheses = {key: spoken(own) for key, own in read_transcripts(source / "hyp.txt").items()}
+    found = read_transcripts(source / "hyp.txt")
+    hypotheses = {key: spoken(words) for key, words in found.items()}
     each = list(count_utterances(references, hypotheses).values())
     total = sum(each, Counts())
     folder.mkdir(parents=True)

@@ -14,7 +14,7 @@ from tbsr.metric.sparse import SparseMetric
 from tbsr.pipeline.evaluated import parts_for, parts_of
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.plan import REPORT
-from tbsr.pipeline.stages import metric
+from tbsr.pipeline.stages import features, metric
 from tbsr.report.causes import advise
 from tbsr.report.clips import Clip, clip_name, write_clip
 from tbsr.report.figures import Plot, learning_plot, sparsity_plot, tuning_plot
@@ -54,7 +54,7 @@ def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
 
 def _write_clips(job: Job, name: str) -> dict[str, Clip]:
     """At the recogniser's sampling rate, so that a listener hears the band that it heard."""
-    utterances = sorted(job.task.evaluated[name], key=lambda utterance: utterance.id)
+    utterances = sorted(features.load_scored(job, name), key=lambda utterance: utterance.id)
     folder, rate = job.out / "details" / name / AUDIO, int(parts_for(job, name).front_end.rate[0])
 
     def write(number: int) -> Clip:

@@ -15,6 +15,7 @@ from tbsr.model import write_manifest
 from tbsr.pipeline.evaluated import SHARED_PARTS, VIEW_PARTS, parts_for, parts_of
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.searched import Searched
+from tbsr.pipeline.stages import features
 from tbsr.transcript import Alternatives, Transcript
 
 log = logging.getLogger(__name__)
@@ -51,10 +52,13 @@ def run(job: Job) -> None:
                 lattice.times[-1] / FRAMES_PER_SECOND,
             )
             transcripts.append(Transcript(utterance, seconds, own.timed_words(), alternatives=own))
+        diagnosis = searched.diagnose(weights, transcripts)
+        scored = {u.id: diagnosis[u.id] for u in features.load_scored(job, name)}
+        transcripts = [own for own in transcripts if own.id in scored]
         for file, form in OUTPUTS.items():
             with (folder / file).open("w", encoding="utf-8", newline="\n") as stream:
                 stream.writelines(transcript.format(*form) for transcript in transcripts)
-        write_json(folder / DIAGNOSIS, searched.diagnose(weights, transcripts))
+        write_json(folder / DIAGNOSIS, scored)
     _assemble_model(job, job.out / "model", weights)
 
 

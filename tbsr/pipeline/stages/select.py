@@ -46,4 +46,4 @@ def load_selection(job: Job, name: str, piece: int) -> Selection:
 
 
 def _select(decoder: Decoder, frames: Floats) -> Selection:
-    return decoder.select(frames, decoder.queries(frames))
+    return decoder.select(decoder.queries(frames), decoder.guide(decoder.hmm_costs(frames)))
