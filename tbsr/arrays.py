@@ -26,7 +26,7 @@ HUGE = np.float32(1e30)
 int64 = cast(Callable[[Any], int], np.int64)
 
 
-def kernel(function: Function, **options: bool) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a serial function that releases the GIL and is cached on disk."""
     compiler = numba.njit(nogil=True, fastmath=True, error_model="numpy", **options)
     return cast(Function, cached(compiler(function)))

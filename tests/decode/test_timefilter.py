@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from toy_world import DIMENSIONS
 
+from tbsr.decode.classcosts import COST_STEP, class_costs, open_class_costs
 from tbsr.decode.dtw import warping_of
 from tbsr.decode.hits import centroid_distances, find_hits, unguided_gate
 from tbsr.decode.timefilter import (
@@ -59,3 +60,20 @@ def test_a_gate_decides_which_phones_can_be_activated(world):
 def test_a_quota_leaves_room_for_a_rare_group():
     slots, groups = np.array([0, 0, 0, 0, 0, 1]), np.array([7, 7, 7, 1, 2, 7], np.int16)
     assert within_quota(slots, groups, 3, 2).tolist() == [True, True, False, True, False, True]
+
+
+def test_class_costs_between_the_frames_that_the_gate_opens_against_plain_interpolation(world):
+    queries = make_queries(world.index, world.say(["cab", "dd"], 1000)[0])
+    centroids = centroid_distances(world.index, queries)
+    gate = unguided_gate(centroids, 6, stride=3)
+    assert gate.sum(axis=0).tolist() == [6 * (t % 3 == 0) for t in range(gate.shape[1])]
+    hits = find_hits(queries, gate, world.index, 4)
+    gains = np.full(centroids.shape, np.nan)
+    measured, _ = open_class_costs(hits, world.index)
+    gains[hits.classes, hits.times] = measured - centroids[hits.classes, hits.times]
+    times, seen = np.arange(gate.shape[1]), gains[:, ::3]
+    seen = np.where(np.isnan(seen), np.nanmean(seen, axis=0), seen)
+    expected = centroids + [np.interp(times, times[::3], own) for own in seen]
+    floors, steps = class_costs(hits, centroids, world.index, warping_of(MetricSettings(), 1))
+    np.testing.assert_allclose(floors, expected.min(axis=0), atol=0.01)
+    np.testing.assert_allclose(steps, ((expected - floors) / COST_STEP).clip(max=255), atol=0.51)
