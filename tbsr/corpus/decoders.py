@@ -114,7 +114,7 @@ def _open_ffmpeg(file: BinaryIO) -> Iterator[tuple["InputContainer", "AudioStrea
 
     file.seek(0)
     try:
-        with av.open(file, "r", metadata_errors="ignore") as container:
+        with av.open(file, "r") as container:
             streams = [s for s in container.streams.audio if s.codec_context and s.rate]
             if not streams:
                 raise BadAudioError("it holds no readable sound; convert it to WAV or FLAC")

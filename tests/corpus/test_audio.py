@@ -100,6 +100,14 @@ def test_a_format_gives_the_same_sound_and_its_truncation_is_noticed(tmp_path, n
         read(path)
 
 
+def test_a_tag_that_is_not_utf8_is_no_obstacle(tmp_path):
+    path = write_stereo(tmp_path / "a.m4a", RATE)
+    samples, tagged = read(path), path.read_bytes()
+    assert b"Lavf" in tagged  # the encoder's name
+    path.write_bytes(tagged.replace(b"Lavf", b"L\xe9vf"))
+    np.testing.assert_array_equal(read(path), samples)
+
+
 def test_shorten_is_decoded_exactly(tmp_path):
     samples = np.random.default_rng(0).integers(-30000, 30000, 5001).astype(np.int16)
     path = tmp_path / "011c0201.wv1"
