@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tbsr.align.gmm import fit_mixtures
+from tbsr.align.fitting import fit_mixtures
 from tbsr.align.segments import count_habits
 from tbsr.align.tree import BEGINS, ENDS, POSITIONS, grow_trees
 from tbsr.align.viterbi import Alignment

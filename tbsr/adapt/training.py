@@ -11,7 +11,7 @@ from tbsr.adapt.fmllr import Prior, fit_prior, fit_transform, flat_prior, transf
 from tbsr.align.gmm import Mixtures
 from tbsr.arrays import Bools, Floats, Ints, group_by, spans
 from tbsr.features.frames import Frames
-from tbsr.parallel import Workers
+from tbsr.parallel import Workers, shards
 
 
 class Transforms(NamedTuple):
@@ -44,10 +44,13 @@ class Speakers:
 
     def move(self, transforms: Transforms, out: Frames) -> None:
         """Fill `out` with the frames under their speakers' transforms."""
-        for utterance, number in enumerate(self._numbers):
-            out.of(utterance)[:] = transformed(
-                self.frames.of(utterance), transforms.matrices[number]
-            )
+
+        def move(some: range) -> None:
+            for u in some:
+                out.of(u)[:] = transformed(self.frames.of(u), transforms.matrices[self._numbers[u]])
+
+        with self.workers.local() as threads:
+            list(threads.map(move, shards(len(self.names), 64)))
 
     def prior(self, transforms: Transforms, utterances: Bools) -> Prior:
         """What the speakers of these utterances say about one who is new."""

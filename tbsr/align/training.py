@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.align.gmm import Mixtures, fit_mixtures
+from tbsr.align.fitting import fit_mixtures
+from tbsr.align.gmm import Mixtures
 from tbsr.align.transcript import NO_WORD, Pronounced, transcript_graph
 from tbsr.align.tree import POSITIONS, Tying, grow_trees, monophone_tying, unit_shape
 from tbsr.align.viterbi import Alignment, force_align

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from tbsr.arrays import Bools, Floats, Ints
+from tbsr.arrays import Bools, Floats, Ints, kernel
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.lazy import Spool
 from tbsr.parallel import shards
@@ -89,6 +88,7 @@ def _level(powers: Floats) -> float:
 def _mel_powers(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Floats]:
     """(frames, bands), computed a few frames at a time so that spectra stay in the cache."""
     rate, width = int(front_end.rate[0]), len(front_end.window) + 1
+    size, mel = 2 * (len(front_end.mel) - 1), front_end.mel.repeat(2, axis=0)  # real, imaginary
     held, dropped, done = np.empty(0, np.float32), 0, 0  # samples, and frames
     for block in blocks:
         held = np.concatenate([held, block])
@@ -97,13 +97,26 @@ def _mel_powers(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Float
         count = int(np.count_nonzero(starts + width <= len(held)))
         power = np.empty((count, front_end.mel.shape[1]), np.float32)
         for few in shards(count, 256):
-            frames = sliding_window_view(held, width)[starts[few]]
-            frames -= frames.mean(axis=1, keepdims=True)
-            frames = (frames[:, 1:] - PRE_EMPHASIS * frames[:, :-1]) * front_end.window
-            spectrum = np.fft.rfft(frames, 2 * (len(front_end.mel) - 1))
-            power[few] = (spectrum.real**2 + spectrum.imag**2) @ front_end.mel
+            frames = _windowed(held, starts[few.start : few.stop], front_end.window, size)
+            parts = np.fft.rfft(frames).view(np.float32)
+            power[few.start : few.stop] = np.square(parts, out=parts) @ mel
         held, dropped, done = held[starts[count] :], dropped + starts[count], done + count
         yield power
+
+
+@kernel
+def _windowed(samples: Floats, starts: Ints, window: Floats, size: int) -> Floats:
+    """(frames, size): each less its mean, pre-emphasised, windowed and padded with zeros."""
+    frames = np.zeros((len(starts), size), np.float32)
+    for number, start in enumerate(starts):
+        own, out = samples[start : start + len(window) + 1], frames[number]
+        total = 0.0
+        for n in range(len(own)):
+            total += own[n]
+        mean, later = np.float32(total / len(own)), own[1:]
+        for n in range(len(window)):
+            out[n] = (later[n] - mean - PRE_EMPHASIS * (own[n] - mean)) * window[n]
+    return frames
 
 
 class Mean:

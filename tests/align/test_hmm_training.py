@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from tbsr.align.gmm import fit_mixtures, powers, state_costs
+from tbsr.align.fitting import fit_mixtures
+from tbsr.align.gmm import powers, state_costs
 from tbsr.align.training import Trainer, scaled_states
 from tbsr.align.transcript import pronounce
 from tbsr.align.tree import grow_trees

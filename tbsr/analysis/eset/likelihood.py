@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tbsr.align.gmm import VARIANCE_FLOOR
+from tbsr.align.fitting import VARIANCE_FLOOR
 from tbsr.analysis.eset.hmm import Models, viterbi
 from tbsr.analysis.eset.tokens import WordSet
 from tbsr.arrays import Floats, Ints

@@ -7,7 +7,8 @@ import numpy as np
 
 from tbsr import arrays
 from tbsr.adapt.training import Speakers, Transforms
-from tbsr.align.gmm import Mixtures, fit_mixtures
+from tbsr.align.fitting import fit_mixtures
+from tbsr.align.gmm import Mixtures
 from tbsr.align.segments import count_habits
 from tbsr.align.training import Trainer
 from tbsr.align.tree import FIRST_SPOKEN, Tying
