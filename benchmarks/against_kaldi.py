@@ -1,60 +1,100 @@
-"""Training and decoding CPU time, as ratios to Kaldi's GMM ladder on the same files and machine.
+"""Train and decode with Kaldi's GMM ladder and then with tbsr, on the same files and two cores.
 
-    python benchmarks/against_kaldi.py TASK TIMES WORK
+    python benchmarks/against_kaldi.py TASK WORK --peer SCRIPT PROGRAMS RECIPE
 
-TASK has the data folders train, dev and test, lexicon.txt and lm.arpa. TIMES is the table that
-timing Kaldi's ladder on TASK left: a step, then its wall, user and system seconds, with the steps
-that docs/results.md lists. WORK is the experiment's folder; stages that it has already finished
-count with the times recorded there. The exit status is 1 if tbsr is the slower at either.
+TASK has the data folders train, dev and test, of WAV files, lexicon.txt and lm.arpa, all in forms
+that Kaldi takes. docs/performance.md says what the peer is. WORK gets curve.png, and keeps each
+side's figures: delete tbsr.json and tbsr/ there to measure only tbsr again. The exit status is 1
+if a target is missed.
 """
 
 import argparse
-import csv
-import json
+import os
 import sys
 from pathlib import Path
 
-from targets import measure, report
+import kaldi_peer
+import numpy as np
+from matplotlib.figure import Figure
+from targets import Usage, remembered, report, run, seconds_in, transcribe
 
-TRAINING_STAGES = ("prepare", "features", "align", "project", "segment", "metric")
-KALDI_TRAINING = ("features_train", "lang", "train_", "align_")
-KALDI_DECODING = ("features_dev", "decode_sat_dev")
+#: The HMM pass's beam, its lattice's and its tokens. The defaults lead.
+BEAMS = ((420, 240, 300), (520, 280, 700), (340, 180, 120), (280, 120, 50))
 
 
-def kaldi_seconds(times: Path, steps: tuple[str, ...]) -> float:
-    with times.open() as file:
-        rows = [
-            row for row in csv.DictReader(file, delimiter="\t") if row["step"].startswith(steps)
-        ]
-    return sum(float(row["user"]) + float(row["sys"]) for row in rows)
+def kaldi(task: Path, work: Path, peer: kaldi_peer.Peer) -> dict:
+    training, curve = kaldi_peer.train(peer, task, work), []
+    for beams in kaldi_peer.BEAMS:
+        usage, wer = kaldi_peer.decode(task, work, *beams)
+        curve.append({"beam": beams[0], "usage": usage, "wer": wer})
+    return {"training": training, "curve": curve}
+
+
+def tbsr(task: Path, work: Path) -> dict:
+    """The stages after the metric decode and score, so they are not training."""
+    if work.exists():
+        sys.exit(f"{work} exists; delete it, so that all of training is timed")
+    training, curve = run(task, work, "--stop-stage=metric"), []
+    run(task, work)
+    for beams in BEAMS:
+        names = ("beam", "lattice_beam", "tokens")
+        options = [f"--set=select.{name}={own}" for name, own in zip(names, beams, strict=True)]
+        usage, wer = transcribe(work / "model", task / "dev", *options)
+        curve.append({"beam": beams[0], "usage": usage, "wer": wer})
+    return {"training": training, "curve": curve}
+
+
+def points(side: dict, seconds: float) -> np.ndarray:
+    """(2, beams): CPU time over the audio's length, rising, and WER."""
+    return np.array(sorted((Usage(*p["usage"]).cpu / seconds, p["wer"]) for p in side["curve"])).T
+
+
+def draw(curves: dict[str, np.ndarray], path: Path) -> None:
+    figure = Figure(figsize=(5.5, 3.5), layout="constrained")
+    axes = figure.subplots()
+    for name, curve in curves.items():
+        axes.plot(*curve, marker="o", label=name)
+    axes.set(xlabel="CPU time over the audio's length", ylabel="WER on dev, %", xlim=(0, None))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=120)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    for name in ("task", "times", "work"):
-        parser.add_argument(name, type=Path)
-    task, times, work = vars(parser.parse_args()).values()
-    inputs = {
-        "train": "train",
-        "dev": "dev",
-        "test": "test",
-        "lexicon": "lexicon.txt",
-        "lm": "lm.arpa",
+    parser.add_argument("task", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--peer", type=Path, nargs=3, required=True)
+    arguments = parser.parse_args()
+    task, work = arguments.task.resolve(), arguments.work.resolve()
+    peer = kaldi_peer.Peer(*(path.resolve() for path in arguments.peer))
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    sides = {
+        "Kaldi, SAT": remembered(work / "kaldi.json", lambda: kaldi(task, work / "kaldi", peer)),
+        "tbsr": remembered(work / "tbsr.json", lambda: tbsr(task, work / "tbsr")),
     }
-    measure("tbsr", "run", *(f"--{key}={task / own}" for key, own in inputs.items()), "--exp", work)
-    seconds = json.loads((work / "results.json").read_bytes())["seconds"]
-    ours = {
-        "training": (sum(seconds[stage]["cpu"] for stage in TRAINING_STAGES), KALDI_TRAINING),
-        "decoding dev": (
-            measure("tbsr", "transcribe", work / "model", task / "dev").cpu,
-            KALDI_DECODING,
-        ),
-    }
-    rows = []
-    for name, (cpu, steps) in ours.items():
-        theirs = kaldi_seconds(times, steps)
-        rows.append((f"{name}, {cpu:.0f} CPU seconds over Kaldi's {theirs:.0f}", cpu / theirs, 1.0))
-    return report(rows)
+    for name, side in sides.items():
+        print(f"{name}: training {Usage(*side['training'])}")
+        for point in side["curve"]:
+            print(f"  beam {point['beam']}: WER {point['wer']:.2f}, {Usage(*point['usage'])}")
+    curves = {name: points(side, seconds_in(task / "dev")) for name, side in sides.items()}
+    draw(curves, work / "curve.png")
+
+    training = [Usage(*side["training"]) for side in sides.values()]
+    decoding = [Usage(*side["curve"][0]["usage"]) for side in sides.values()]
+    theirs, ours = curves.values()
+    gaps = [wer - np.interp(time, *theirs) for time, wer in ours.T]
+    gaps += [np.interp(time, *ours) - wer for time, wer in theirs.T]
+    return report(
+        [
+            ("decoding, CPU time over Kaldi's", decoding[1].cpu / decoding[0].cpu, 1 / 3),
+            ("decoding, wall time over Kaldi's", decoding[1].wall / decoding[0].wall, 1 / 3),
+            ("our curve less Kaldi's, at its highest", max(gaps), 0),
+            ("training, CPU time over Kaldi's", training[1].cpu / training[0].cpu, 1 / 2),
+            ("training, wall time over Kaldi's", training[1].wall / training[0].wall, 1 / 2),
+            ("training, GB", training[1].memory, 4),
+        ]
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""Measure the speed and memory targets, each as a whole process, on an otherwise idle machine.
+"""Time a first use, as whole processes on an otherwise idle machine; and what benchmarks share.
 
-    python benchmarks/targets.py libri5k WORK --corpus DIR
     python benchmarks/targets.py demo WORK
     python benchmarks/targets.py clone WORK
 
@@ -8,17 +7,23 @@ WORK is a new folder. The exit status is 1 if a target is missed. The targets ar
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from tempfile import NamedTemporaryFile
+from typing import Any, NamedTuple, TextIO
 
 import soundfile
 
+from tbsr.corpus.datadir import read_transcripts
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.scoring.wer import score
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -26,6 +31,9 @@ class Usage(NamedTuple):
     wall: float  # seconds
     cpu: float  # seconds
     memory: float  # the peak resident set, in GB
+
+    def __str__(self) -> str:
+        return f"{self.wall:.2f} s, {self.cpu:.2f} CPU s, {self.memory:.2f} GB"
 
 
 #: A figure's name, its value and its target.
@@ -44,24 +52,43 @@ def measure(
     return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
 
 
+def transcribe(model: Path, data: Path, *options: str, cores: int = 2) -> tuple[Usage, float]:
+    """What transcribing a folder takes on so many cores, and its WER."""
+    allowed = os.sched_getaffinity(0)
+    with NamedTemporaryFile("w", encoding="utf-8") as found:
+        os.sched_setaffinity(0, sorted(allowed)[:cores])
+        usage = measure("tbsr", "transcribe", model, data, *options, output=found.file)
+        os.sched_setaffinity(0, allowed)
+        counts = score(read_transcripts(data / "text"), read_transcripts(Path(found.name)))
+    return usage, counts.wer
+
+
+def run(task: Path, exp: Path, *options: str | Path) -> Usage:
+    """`task` has the data folders train, dev and test, lexicon.txt and lm.arpa."""
+    names = {
+        own.partition(".")[0]: own for own in ("train", "dev", "test", "lexicon.txt", "lm.arpa")
+    }
+    inputs = [f"--{option}={task / name}" for option, name in names.items()]
+    return measure("tbsr", "run", *inputs, "--exp", exp, *options)
+
+
+def seconds_in(data: Path) -> float:
+    return sum(soundfile.info(u.source).duration for u in read_data_dir(data, need_text=False))
+
+
+def remembered(path: Path, make: Callable[[], Any]) -> Any:
+    """A long measurement, which a second call with the same folder reads back."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(make()))
+    return json.loads(path.read_text())
+
+
 def report(rows: list[Row]) -> bool:
     """Print the rows, and say whether any target is missed."""
     for name, value, target in rows:
         print(f"{name}: {value:.3g} (at most {target:.3g}{'' if value <= target else ': missed'})")
     return any(value > target for _, value, target in rows)
-
-
-def libri5k(work: Path, corpus: Path) -> list[Row]:
-    """Training is the whole recipe, so it includes tuning and decoding dev and test."""
-    training = measure(ROOT / "recipes/librispeech/run.sh", "--corpus", corpus, "--exp", work)
-    decoding = measure("tbsr", "transcribe", work / "model", work / "data/dev")
-    dev = read_data_dir(work / "data/dev", need_text=False)
-    seconds = sum(soundfile.info(utterance.source).duration for utterance in dev)
-    return [
-        ("training, minutes", training.wall / 60, 20),
-        ("training, GB", training.memory, 6),
-        ("decoding dev, CPU time over the audio's length", decoding.cpu / seconds, 0.12),
-    ]
 
 
 def demo(work: Path) -> list[Row]:
@@ -83,18 +110,13 @@ def clone(work: Path) -> list[Row]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("what", choices=["libri5k", "demo", "clone"])
+    parser.add_argument("what", choices=["demo", "clone"])
     parser.add_argument("work", type=Path)
-    parser.add_argument("--corpus", type=Path, help="libri5k's folder")
     arguments = parser.parse_args()
     work = arguments.work.absolute()
     if work.exists():
         parser.error(f"{work} exists; name a new folder, so that all the work is timed")
-    if arguments.what == "libri5k":
-        rows = libri5k(work, arguments.corpus or parser.error("libri5k needs --corpus"))
-    else:
-        rows = demo(work) if arguments.what == "demo" else clone(work)
-    return report(rows)
+    return report(demo(work) if arguments.what == "demo" else clone(work))
 
 
 if __name__ == "__main__":
