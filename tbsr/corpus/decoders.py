@@ -84,13 +84,14 @@ def read_whole(file: BinaryIO) -> Iterator[tuple[Iterator[Samples], int]]:
     else:
         promised = _sphere_length(file)
         with _open_ffmpeg(file) as (container, stream):
-            yield _decode(container, stream, promised or _stated_length(stream)), stream.rate
+            yield _decode(container, stream, promised or _stated_length(stream)), stream.cctx.rate
 
 
 def _decode(container: "InputContainer", stream: "AudioStream", promised: int) -> Iterator[Samples]:
     import av
 
-    converter = av.AudioResampler("fltp", stream.layout, stream.rate, frame_size=FFMPEG_BLOCK_SIZE)
+    codec = stream.cctx
+    converter = av.AudioResampler("fltp", codec.layout, codec.rate, frame_size=FFMPEG_BLOCK_SIZE)
     found = 0
     for frame in chain(container.decode(stream), [None]):  # None flushes the last block
         for block in converter.resample(frame):
@@ -105,7 +106,7 @@ def read_rate(file: BinaryIO) -> int:
         with sound:
             return sound.samplerate
     with _open_ffmpeg(file) as (_, stream):
-        return stream.rate
+        return stream.cctx.rate
 
 
 @contextmanager
@@ -115,7 +116,7 @@ def _open_ffmpeg(file: BinaryIO) -> Iterator[tuple["InputContainer", "AudioStrea
     file.seek(0)
     try:
         with av.open(file, "r") as container:
-            streams = [s for s in container.streams.audio if s.codec_context and s.rate]
+            streams = [s for s in container.streams.audio if s.cctx and s.cctx.rate]
             if not streams:
                 raise BadAudioError("it holds no readable sound; convert it to WAV or FLAC")
             yield container, streams[0]
@@ -132,7 +133,7 @@ def _stated_length(stream: "AudioStream") -> int:
     exact = "m4a" in name or (name == "mp3" and stream.start_time)
     if not (exact and stream.duration and stream.time_base):
         return 0
-    return int((stream.duration * stream.time_base - PADDING) * stream.rate)
+    return int((stream.duration * stream.time_base - PADDING) * stream.cctx.rate)
 
 
 def _sphere_length(file: BinaryIO) -> int:
