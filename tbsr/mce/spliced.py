@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from tbsr.arrays import Floats
+from tbsr.arrays import Floats, Ints
 from tbsr.decode.classcosts import open_class_costs
 from tbsr.decode.dtw import distance_slopes, shape_distances, warping_of
 from tbsr.decode.hits import hits_at
@@ -67,21 +67,27 @@ def spliced_loss(
     A cell costs what it would in decoding: a soft minimum over the nearest frames in its class,
     which are sought afresh. A class that the bank lacks is out of the running.
     """
-    index = index_under(layout, bank, matrices)
-    filled = np.diff(index.offsets)[confusions.classes] > 0
+    filled = np.diff(bank.offsets)[confusions.classes] > 0
     classes, rows = (own[filled].astype(np.int64) for own in (confusions.classes, confusions.rows))
-    frames, offsets = values[rows], np.searchsorted(classes, np.arange(len(matrices) + 1))
-    norms = quadratic_forms(Pairs(frames, offsets), matrices) + index.biases[classes]
-    points = np.column_stack([frames, np.ones(len(frames), np.float32)])
-    hits = hits_at(points, norms, classes, rows, index, HITS)
-    squared, shares = open_class_costs(hits, index)
-    costs = index.biases[confusions.classes]
+    offsets = np.searchsorted(classes, np.arange(len(matrices) + 1))
+
+    def neighbours() -> tuple[Floats, Floats, Floats, Ints]:
+        """The index and the hits are the largest things in training, and end with this call."""
+        index, frames = index_under(layout, bank, matrices), values[rows]
+        norms = quadratic_forms(Pairs(frames, offsets), matrices) + index.biases[classes]
+        frames = np.column_stack([frames, np.ones(len(frames), np.float32)])
+        hits = hits_at(frames, norms, classes, rows, index, HITS)
+        middles = (templates.offsets[:-1] + templates.lengths // 2).astype(np.int32)
+        return index.biases, *open_class_costs(hits, index), middles[hits.owners] - hits.leads
+
+    biases, squared, weights, sources = neighbours()
+    costs = biases[confusions.classes]
     costs[filled] = shape_distances(squared, root_scale)
     loss, error, by_cost = expected_errors(confusions, costs)
 
-    weights = (by_cost[filled] * distance_slopes(squared, root_scale))[:, None] * shares
+    weights *= (by_cost[filled] * distance_slopes(squared, root_scale))[:, None]
     cells, lanes = np.nonzero(np.abs(weights) > NEGLIGIBLE)
-    middles = templates.offsets[:-1] + templates.lengths // 2
-    keys = index.rows[middles[hits.owners[cells, lanes]] - hits.leads[cells, lanes]]
-    pairs = Pairs(frames[cells] - bank.frames[keys], np.searchsorted(cells, offsets))
+    differences = values[rows[cells]]
+    differences -= bank.frames[layout.rows[sources[cells, lanes]]]
+    pairs = Pairs(differences, np.searchsorted(cells, offsets))
     return Evaluation(loss, error, distance_gradient(pairs, weights[cells, lanes], matrices))
