@@ -50,7 +50,8 @@ class ProjectSettings:
     hmm_dimensions: int = within(40, 2, 128)
     context: int | None = within(None, 0, 20)
     iterations: int = within(3, 1)
-    mce_iterations: int = within(4, 0)
+    gaussians: int | None = within(None, 1, 64)
+    mce_iterations: int = within(8, 0)
 
 
 @dataclass(frozen=True)

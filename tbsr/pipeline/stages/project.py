@@ -28,6 +28,8 @@ from tbsr.pipeline.stages import align, features, prepare
 FIRST_ROUNDS, FIRST_GAUSSIANS = 3, 2
 #: Cepstra are spliced with so many frames on each side. An encoder has seen its context already.
 CONTEXT = 4
+#: The final HMM has a Gaussian for about so many frames, and no fewer than the aligner.
+FINAL_FRAMES = 85
 
 
 def run(job: Job) -> None:
@@ -54,18 +56,21 @@ def run(job: Job) -> None:
 
     transforms = adapt("first adaptation", speakers.start(), FIRST_ROUNDS, FIRST_GAUSSIANS)
     tying, alignment = trainer.train_triphones(alignment, settings.iterations)
-    transforms = adapt("adaptation", transforms, 1, job.settings.align.gaussians)
+    few = job.settings.align.gaussians
+    transforms = adapt("adaptation", transforms, 1, few)
     align.save_alignment(job, trainer.frames, tying, alignment)
     for view in job.views:
         arrays.save(job.out / view / "prior", speakers.prior(transforms, job.visible(view)))
         if job.settings.adapt.enabled:
-            _fit_hmm(job, view, "unadapted", projected, tying, alignment)
+            _fit_hmm(job, view, "unadapted", projected, tying, alignment, few)
 
     reduction = _project(job, "reduction", trainer.frames, tying, alignment, 0, settings.dimensions)
     arrays.save(job.out / "frames", reduction.apply_all(trainer.frames, job.workers))
     _gather_confusions(job, trainer, tying, alignment)
+    supported = round(len(projected.values) / tying.classes / FINAL_FRAMES)
+    many = settings.gaussians or max(few, supported)
     for view in job.views:
-        likeliest = _fit_hmm(job, view, "ml", trainer.frames, tying, alignment)
+        likeliest = _fit_hmm(job, view, "ml", trainer.frames, tying, alignment, many)
         confusions = [batch for fold in load_confusions(job, view) for batch in fold]
         training = trainer.frames.values, confusions, settings.mce_iterations, job.workers
         trained = train_mixtures(likeliest, *training, job.journal.part(view))
@@ -114,12 +119,11 @@ def _gather_confusions(job: Job, trainer: Trainer, tying: Tying, alignment: Alig
 
 
 def _fit_hmm(
-    job: Job, view: View, kind: str, frames: Frames, tying: Tying, alignment: Alignment
+    job: Job, view: View, kind: str, frames: Frames, tying: Tying, alignment: Alignment, size: int
 ) -> Mixtures:
     """The alignment stays blind to held-out speakers, but the final Gaussians need not."""
     classes = alignment.only(job.visible(view), frames.lengths).classes(tying)
-    sizes = tying.classes, job.settings.align.gaussians
-    fit = partial(fit_mixtures, frames.values, classes, *sizes, job.workers)
+    fit = partial(fit_mixtures, frames.values, classes, tying.classes, size, job.workers)
     mixtures = job.journal.part(view).once(kind, Mixtures, fit)
     arrays.save(job.out / view / "mixtures" / kind, mixtures)
     return mixtures
