@@ -28,6 +28,13 @@ BEAM = 500.0
 MISFIT = "the audio does not fit its transcript; check that they belong together"
 
 
+def warn_of_unknown(utterances: Sequence[Utterance], lexicon: Lexicon) -> None:
+    unknown = Counter(word for u in utterances for word in u.words or () if not lexicon.find(word))
+    if unknown:
+        message = "%d words are not in the lexicon, and are aligned as noise: %s"
+        log.warning(message, len(unknown), shorten(" ".join(dict(unknown.most_common())), 400))
+
+
 def align_pieces(
     utterances: Sequence[Utterance],
     pieces: Pieces,
@@ -40,10 +47,6 @@ def align_pieces(
 
     The speakers' transforms come second.
     """
-    unknown = Counter(word for u in utterances for word in u.words or () if not lexicon.find(word))
-    if unknown:
-        message = "%d words are not in the lexicon, and are aligned as noise: %s"
-        log.warning(message, len(unknown), shorten(" ".join(dict(unknown.most_common())), 400))
     owners = pieces.owners()
 
     def align(own: Listener, piece: int, frames: Floats) -> Alignment:

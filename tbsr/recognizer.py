@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tbsr.aligner import MISFIT, align_pieces, timed
+from tbsr.aligner import MISFIT, align_pieces, timed, warn_of_unknown
 from tbsr.arrays import Floats
 from tbsr.config import changed
 from tbsr.corpus.audio import Reader, array_reader, read_blocks
@@ -83,11 +83,8 @@ class Recognizer:
 
         def assemble(model: Model) -> "Recognizer":
             own = _decoding_settings(model, settings)
-            parts, weights = (
-                Parts(model.find, own, *others),
-                fixed_weights(own.search, model.weights),
-            )
-            decoder = parts.decoder()
+            parts = Parts(model.find, own, *others)
+            decoder, weights = parts.decoder(), fixed_weights(own.search, model.weights)
             label = recognising(decoder.language)
             if unit == "phone":
                 decoder = phoneloop.phone_decoder(decoder, parts.inventory)
@@ -175,7 +172,9 @@ class Recognizer:
         utterances = [replace(u, words=parts.orthography.clean(u.words or ())) for u in utterances]
         said = [parts.orthography.spoken(u.words or ()) for u in utterances]
         heard = self.ear.hear(utterances, read, workers)
-        hmm = parts.normaliser(), listener, extended_lexicon(parts, None, said)[0]
+        lexicon = extended_lexicon(parts, None, said)[0]
+        warn_of_unknown(utterances, lexicon)
+        hmm = parts.normaliser(), listener, lexicon
         results, _ = align_pieces(utterances, heard.pieces.joined(), *hmm, workers)
         for utterance, duration, problem, own in zip(utterances, *heard[1:], results, strict=True):
             if own:

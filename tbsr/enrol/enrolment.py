@@ -15,7 +15,7 @@ from tbsr.adapt.fmllr import Prior, widened
 from tbsr.align.segments import count_habits
 from tbsr.align.tree import FIRST_SPOKEN
 from tbsr.align.viterbi import Alignment
-from tbsr.aligner import MISFIT, align_pieces
+from tbsr.aligner import MISFIT, align_pieces, warn_of_unknown
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import read_blocks
 from tbsr.corpus.utterance import Utterance, save_utterances
@@ -98,6 +98,7 @@ def _align(
     workers: Workers,
 ) -> _Speech:
     heard, hmm = parts.ear(encoder).hear(utterances, read_blocks, workers), parts.listener("ml")
+    warn_of_unknown(utterances, lexicon)
     results, transforms = align_pieces(
         utterances, heard.pieces.joined(), parts.normaliser(), hmm, lexicon, workers
     )

@@ -80,12 +80,8 @@ def look_ahead(
             if shorter >= 0:
                 break
             own = ngrams.backoff_state[own]
-        start, answers, stop = (
-            memo.given[0] & (ANSWERS - 1),
-            memo.answers,
-            lookahead.offsets[own + 1],
-        )
-        wanted = tree.endings[min(low, high - 1), 0]
+        answers, start = memo.answers, memo.given[0] & (ANSWERS - 1)
+        wanted, stop = tree.endings[min(low, high - 1), 0], lookahead.offsets[own + 1]
         arc = first_at_least(lookahead.endings, lookahead.offsets[own], stop, wanted)
         for node in range(low, high):
             best = answers[shorter + node - low] + ngrams.backoff_cost[own] if own else HUGE

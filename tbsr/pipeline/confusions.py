@@ -31,10 +31,8 @@ def save_confusions(
             for number, batch in enumerate(deal_batches(own, frames.lengths)):
                 batches[_folder(job, view, fold) / f"{number:05}"] = batch
         left &= ~job.visible(view)
-    journal, names = (
-        job.journal.part("confusions"),
-        {folder: f"{n}" for n, folder in enumerate(batches)},
-    )
+    journal = job.journal.part("confusions")
+    names = {folder: f"{n}" for n, folder in enumerate(batches)}
     wanted = [folder for folder in batches if not journal.find(names[folder])]
     found = job.workers.map(
         lambda batch: gather(batch, frames, truth, listener, language),

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
+from scipy.stats import norm
 
-from tbsr.align.fitting import fit_mixtures
+from tbsr.align.fitting import _em_step, fit_mixtures
 from tbsr.align.gmm import powers, state_costs
 from tbsr.align.training import Trainer, scaled_states
 from tbsr.align.transcript import pronounce
@@ -64,6 +65,21 @@ def test_state_costs_against_the_sum_of_the_densities(world):
     found = state_costs(mixtures.keys(), mixtures.offsets, powers(values))
     assert np.diff(mixtures.offsets).max() > 2
     np.testing.assert_allclose(found, exact, atol=0.4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_step_of_em_against_its_formulas(seed):
+    random = np.random.default_rng(seed)
+    values, means = (random.normal(size=(n, 5)).astype(np.float32) for n in (400, 3))
+    variances = random.uniform(0.7, 2, (3, 5)).astype(np.float32)
+    weights, floor = np.float32([0.5, 0.3, 0.2]), np.full(5, 0.7, np.float32)
+    densities = norm.logpdf(values[:, None], means, np.sqrt(variances)).sum(axis=2)
+    shares = softmax(densities + np.log(weights), axis=1)
+    first, second = (shares.T @ own / shares.sum(axis=0)[:, None] for own in (values, values**2))
+    _em_step(powers(values).T.copy(), floor, weights, means, variances)
+    np.testing.assert_allclose(weights, shares.mean(axis=0), atol=0.002)
+    np.testing.assert_allclose(means, first, atol=0.005)
+    np.testing.assert_allclose(variances, np.maximum(second - first**2, floor), atol=0.005)
 
 
 def test_a_mixture_finds_its_clusters(workers):

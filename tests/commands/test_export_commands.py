@@ -83,6 +83,16 @@ def test_phones_are_aligned_as_ctm_by_default(trained, corpus, tbsr, tmp_path):
     assert [row[4] for row in rows[: len(phones)]] == [phone.rstrip("012") for phone in phones]
 
 
+def test_unknown_words_are_aligned_by_cmudict_or_else_named(trained, corpus, tbsr, tmp_path):
+    utterance = read_data_dir(corpus / "small/train", need_text=True)[0]
+    assert "AARDVARK" not in (corpus / "lexicon.txt").read_text()
+    write_data_dir(tmp_path, [replace(utterance, words=("AARDVARK", "QXZ", *utterance.words[2:]))])
+    done = tbsr("align", trained / "model", tmp_path)
+    assert [line.split()[4] for line in done.stdout.splitlines()[:2]] == ["AARDVARK", "QXZ"]
+    assert "aligned as noise: QXZ" in done.stderr
+    assert "AARDVARK" not in done.stderr
+
+
 def test_one_recordings_phones_go_to_standard_output_as_eaf(trained, meeting, tbsr, tmp_path):
     done = tbsr("transcribe", trained / "model", tmp_path / "b.wav", "--format=eaf", "--unit=phone")
     (tmp_path / "b.eaf").write_text(done.stdout)

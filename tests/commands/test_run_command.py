@@ -217,6 +217,45 @@ def test_bad_recordings_and_untrained_phones_are_named(run, corpus, tmp_path):
     assert results(tmp_path / "exp")["sets"]["test"]["deletions"] >= len(first.words)
 
 
+@pytest.mark.slow
+def test_speech_past_the_hours_adds_templates_of_rare_triphones(run, trained, tmp_path):
+    done = run(tmp_path, "--from", trained, "--set=align.hours=0.07", "--set=segment.examples=3")
+    assert done.returncode == 0, done.stderr
+    assert "warning" not in done.stderr.partition("stage 4")[2]
+    assert results(tmp_path)["sets"]["test"]["wer"] < 25
+
+    def templates(exp):
+        names = ("utterances", "triphones", "samples")
+        return [np.load(exp / f"model/templates/{name}.npy") for name in names]
+
+    utterances, triphones, samples = templates(tmp_path)
+    added = np.diff(np.load(tmp_path / "stages/3-project/frames/offsets.npy"))[utterances] == 0
+    core, more = (Counter(map(tuple, triphones[own])) for own in (~added, added))
+    assert more.keys() - core.keys()
+    assert max(core[triphone] + count for triphone, count in more.items()) == 3
+
+    # They lie where training on all of the speech finds the same phones.
+    owners, theirs, places = templates(trained)
+    middles = samples[added].mean(axis=1)
+    agree = [
+        phone in theirs[(owners == u) & (places[:, 0] <= t) & (t < places[:, 1]), 1]
+        for u, phone, t in zip(utterances[added], triphones[added, 1], middles, strict=True)
+    ]
+    assert np.mean(agree) > 0.8
+
+
+@pytest.mark.slow
+def test_unreadable_held_out_audio_is_not_scored(run, corpus, tmp_path):
+    (tmp_path / "bad.wav").write_text("not audio")
+    good = read_data_dir(corpus / "small/train", need_text=True)
+    bad = {u.speaker: replace(u, id=f"{u.id}x", source=str(tmp_path / "bad.wav")) for u in good}
+    write_data_dir(tmp_path / "train", [*good, *bad.values()])
+    done = run(tmp_path / "exp", train=tmp_path / "train", dev=None)
+    assert done.returncode == 0, done.stderr
+    scored = read_transcripts(tmp_path / "exp/details/held-out/hyp.txt")
+    assert scored and scored.keys() <= {u.id for u in good}
+
+
 def test_a_users_own_files_are_never_replaced(run, contents, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     (tmp_path / "results.json").write_text("mine")

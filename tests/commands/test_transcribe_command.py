@@ -30,6 +30,16 @@ def test_a_moved_model_gives_the_experiments_hypotheses(trained, corpus, tbsr, t
     assert {path.suffix for path in model.rglob("*.*")} == {".json", ".npy"}
 
 
+def test_settings_of_decoding_can_change_and_no_others(trained, corpus, tbsr):
+    def transcribe(setting):
+        return tbsr("transcribe", trained / "model", corpus / "small/test", "--set", setting)
+
+    usual = (trained / "details/test/hyp.txt").read_text()
+    assert 0 < len(transcribe("search.word_penalty=5000").stdout) < len(usual) / 2
+    assert "only the settings of select" in transcribe("align.gaussians=3").stderr
+    assert "select.beam" in transcribe("select.baem=3").stderr
+
+
 def test_every_format_tells_of_the_same_words(wide, corpus, tbsr):
     def output(*options):
         return tbsr("transcribe", wide / "model", corpus / "small/test", *options).stdout

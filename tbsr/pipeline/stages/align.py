@@ -46,9 +46,8 @@ def save_alignment(job: Job, frames: Frames, tying: Tying, alignment: Alignment)
     arrays.save(job.out / "tying", tying)
     arrays.save(job.out / "alignment", alignment)
     units = np.split(alignment.units, frames.offsets[1:-1])
-    tried = zip(
-        job.task.train, units, features.core_of(job, features.load_cepstra(job)).chosen, strict=True
-    )
+    core = features.core_of(job, features.load_cepstra(job))
+    tried = zip(job.task.train, units, core.chosen, strict=True)
     failed = [u.id for u, own, chosen in tried if chosen and own.max(initial=-1) < 0]
     (job.out / UNALIGNED).write_text("".join(f"{name}\n" for name in failed), encoding="utf-8")
     if failed:

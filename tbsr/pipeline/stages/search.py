@@ -47,10 +47,8 @@ def run(job: Job) -> None:
         save_utterances(folder / UTTERANCES, searched.utterances)
         transcripts = []
         for utterance, lattice in zip(searched.utterances, searched.lattices(weights), strict=True):
-            own, seconds = (
-                Alternatives(lattice, weights, searched.words),
-                lattice.times[-1] / FRAMES_PER_SECOND,
-            )
+            own = Alternatives(lattice, weights, searched.words)
+            seconds = lattice.times[-1] / FRAMES_PER_SECOND
             transcripts.append(Transcript(utterance, seconds, own.timed_words(), alternatives=own))
         diagnosis = searched.diagnose(weights, transcripts)
         scored = {u.id: diagnosis[u.id] for u in features.load_scored(job, name)}
