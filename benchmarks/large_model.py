@@ -33,7 +33,7 @@ def write(lexicon: Path, lm: Path, work: Path) -> tuple[Path, Path]:
     sections = [Section(np.arange(WORDS)[:, None], logprob, np.r_[unigrams.backoff, 0 * shares])]
     chances = 10**logprob
     chances[[words.index(BEGIN), words.index(END)]] = 0
-    drawn = random.choice(WORDS, (3 * NGRAMS // 4, 3), p=chances / chances.sum())
+    drawn = random.choice(WORDS, (4 * NGRAMS // 5, 3), p=chances / chances.sum())
     bigrams = np.vstack([drawn[:, :2], drawn[:, 1:]])
     for old, more in zip(higher, (bigrams, drawn), strict=True):
         sections.append(_extended(old, more, sections[-1]))
