@@ -15,7 +15,7 @@ from tbsr.decode.classcosts import COST_STEP
 from tbsr.decode.futures import BLOCK, loop_costs, pair_futures, state_futures
 from tbsr.decode.lattice import Lattice, Weights
 from tbsr.decode.moves import Move, begin, find_moves
-from tbsr.decode.tokens import NONE, Beams, Token, hash_slots, is_pausing, survivors
+from tbsr.decode.tokens import NONE, Beams, Token, hash_slots, is_pausing, new_list, survivors
 from tbsr.decode.trail import Phones, Record, finish, read_record
 from tbsr.lang.language import Network
 from tbsr.lang.lookahead import Memo, new_memo
@@ -73,7 +73,7 @@ def _hmm_pass(
     pairs = np.empty((BLOCK + 1, POSITIONS, phones, phones), np.float32)
     bounds = np.empty((phones, phones), np.float32)
     tokens, trail = begin(network, weights, memo, before[0])
-    pool, walkers = tokens[:0], [_walker(Move(tokens[0], 0, 0), 0, table)][:0]
+    pool, walkers = new_list(tokens), [_walker(Move(tokens[0], 0, 0), 0, table)][:0]
     limit = entry_limit = min([token.outlook for token in tokens]) + beams.search
     for t in range(frames):
         if t % BLOCK == 0:
@@ -117,7 +117,7 @@ def _advance(
     for number, walker in enumerate(walkers):
         if walker.pausing and (pause == NONE or walker.outlook < walkers[pause].outlook):
             pause = number
-    stepped, best = walkers[:0], FAR
+    stepped, best = new_list(walkers), FAR
     for number, walker in enumerate(walkers):
         if walker.outlook <= limit or number == pause:
             cost, step, found = FAR, NONE, slots[_slot(slots, moves, walker.key)]
@@ -162,7 +162,7 @@ def _step(walker: Walker, cost: float, step: int, frame: Frame) -> Walker:
 @kernel
 def _exits(walkers: list[Walker], pool: list[Token], frame: Frame, limit: float) -> list[Token]:
     """The tokens that leave their triphones. A pause goes on in its walker, until the end."""
-    arrivals = pool[:0]
+    arrivals = new_list(pool)
     for walker in walkers:
         cost = walker.costs[2]
         outlook = cost + walker.ahead + frame.before[walker.right]

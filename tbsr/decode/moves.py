@@ -11,7 +11,7 @@ import numpy as np
 from tbsr.align.tree import BEGINS, ENDS, PLACES
 from tbsr.arrays import HUGE, Floats, int64, kernel
 from tbsr.decode.lattice import Weights
-from tbsr.decode.tokens import NONE, Token, Trail, identity, mix
+from tbsr.decode.tokens import NONE, Token, Trail, identity, mix, new_list
 from tbsr.lang.language import Network
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import ROOT, Memo, look_ahead, recall
@@ -36,7 +36,10 @@ def begin(
     for node in range(tree.children[0]):
         ahead = weights.lm_weight * memo.answers[first + node] + futures[tree.phones[node]]
         tokens.append(Token(node, SILENCE, state, PAUSE, 0.0, ahead, 0, NONE, NONE, 0.0))
-    return tokens, Trail([(0, 0.0)], [(NONE, NONE, 0, 0)], [(0, tokens[0])][:0])
+    trail = Trail(new_list([(0, 0.0)]), new_list([(NONE, NONE, 0, 0)]), new_list([(0, tokens[0])]))
+    trail.nodes.append((0, 0.0))
+    trail.steps.append((NONE, NONE, 0, 0))
+    return tokens, trail
 
 
 @kernel
@@ -54,7 +57,7 @@ def find_moves(
     A move from silence to silence is never pruned.
     """
     tree, ngrams, lookahead = network
-    moves = [Move(token, 0, 0) for token in tokens[:0]]
+    moves = new_list([Move(Token(0, 0, 0, 0, 0.0, 0.0, 0, 0, 0, 0.0), 0, 0)])
     roots, phones = tree.children[0], len(bounds)
     least = np.full(phones, HUGE)
     for phone in range(phones):

@@ -12,7 +12,7 @@ from tbsr.decode.crossings import Evidence, Outlook, acoustic_costs, add_crossin
 from tbsr.decode.lattice import Lattice, Weights
 from tbsr.decode.moves import Move, begin, find_moves
 from tbsr.decode.stretches import graph_futures, spliced_bounds
-from tbsr.decode.tokens import Beams, Token, is_pausing, survivors
+from tbsr.decode.tokens import Beams, Token, is_pausing, new_list, survivors
 from tbsr.decode.trail import Phones, Record, finish, read_record
 from tbsr.lang.language import Network
 from tbsr.lang.lookahead import Memo, new_memo
@@ -61,7 +61,7 @@ def _search(
     frames, phones = len(futures) - 1, futures.shape[1]
     # The tokens that wait at each frame, and their best outlook, in rings by time.
     tokens, trail = begin(network, weights, memo, futures[0])
-    waiting, outlooks = [tokens[:0] for _ in range(ring)], np.full(ring, np.float64(HUGE))
+    waiting, outlooks = [new_list(tokens) for _ in range(ring)], np.full(ring, np.float64(HUGE))
     limit = min([token.outlook for token in tokens]) + beams.search
     cache = np.zeros((len(evidence.table), 3), np.int32)
     bounds = np.empty((phones, phones), np.float32)
@@ -93,7 +93,7 @@ def _cross(
 
     A triphone is priced once a frame: its entry in `cache` is t + 1, then its run of crossings.
     """
-    crossings, scratch = [(0, 0.0)][:0], np.zeros((2, len(outlooks)), np.float32)
+    crossings, scratch = new_list([(0, 0.0)]), np.zeros((2, len(outlooks)), np.float32)
     for token, _, right in moves:
         own = token.triphone
         if cache[own, 0] != t + 1:

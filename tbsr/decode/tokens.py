@@ -1,12 +1,14 @@
 """The searches' tokens: merging them, pruning them, and recording the way that they came."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from tbsr.arrays import Ints, kernel
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.prefix_tree import PAUSE_NODE
+
+Item = TypeVar("Item")
 
 NONE = -1
 
@@ -64,6 +66,18 @@ def is_pausing(token: Token) -> bool:
 
 
 @kernel
+def new_list(like: list[Item]) -> list[Item]:
+    """An empty list that grows in this thread's own memory.
+
+    glibc may take a small block from another thread's arena, and then locks that arena whenever
+    the block grows. So the list starts too large for that.
+    """
+    items = like[:1] * 80
+    items.clear()
+    return items
+
+
+@kernel
 def hash_slots(count: int) -> Ints:
     """An empty open-addressing table with room for `count` entries."""
     size = 16
@@ -87,7 +101,7 @@ def survivors(
     for kind, token in enumerate(best):
         if token.node == PAUSE_NODE and (pause == NONE or token.outlook < best[pause].outlook):
             pause = kind
-    tokens, entered = best[:0], np.full(len(best) + 1, NONE)  # the last is for pruned arrivals
+    tokens, entered = new_list(best), np.full(len(best) + 1, NONE)  # one more for the pruned
     for kind, token in enumerate(best):
         if token.outlook <= limit or kind == pause:
             if token.ending != NONE and (last or not is_pausing(token)):
@@ -108,7 +122,7 @@ def survivors(
 def _merge(arrivals: list[Token], limit: float) -> tuple[list[Token], Ints]:
     """The best of each kind of token within the limit, and each arrival's kind (NONE if pruned)."""
     table, kinds = hash_slots(len(arrivals)), np.full(len(arrivals), NONE)
-    best = arrivals[:0]
+    best = new_list(arrivals)
     for number, token in enumerate(arrivals):
         if token.outlook <= limit or token.node == PAUSE_NODE:
             slot = identity(token) & (len(table) - 1)
