@@ -88,9 +88,9 @@ def banked_frames(index: Index, matrices: Floats) -> Floats:
 @kernel
 def _keys(frames: Floats, offsets: Ints, matrices: Floats) -> Floats:
     keys = np.empty((len(frames), frames.shape[1] + 1), np.float32)
-    for label, matrix in enumerate(matrices):
+    for label in range(len(matrices)):
         first, own = offsets[label], frames[offsets[label] : offsets[label + 1]]
-        weighted = np.dot(own, matrix)
+        weighted = np.dot(own, matrices[label])
         for row in range(len(own)):
             norm = np.float32(0)
             for d in range(frames.shape[1]):
