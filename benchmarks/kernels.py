@@ -16,6 +16,7 @@ import numba
 import numpy as np
 
 from tbsr import Recognizer
+from tbsr.arrays import FAST_MATH
 from tbsr.corpus.inputs import read_data_dir
 from tbsr.decode import decoder, hits, hmmpass, listener, phonegraph, search
 from tbsr.parallel import local_workers
@@ -67,7 +68,7 @@ def vectorised(kernel) -> str:
     """Whether its own code, compiled afresh, has arithmetic on vectors of floats."""
     if not hasattr(kernel, "py_func"):
         return "BLAS"
-    fresh = numba.njit(fastmath=True, error_model="numpy")(kernel.py_func)
+    fresh = numba.njit(fastmath=set(FAST_MATH), error_model="numpy")(kernel.py_func)
     fresh.compile(kernel.signatures[0])
     code = fresh.inspect_llvm(kernel.signatures[0])
     return "yes" if re.search(r"(fmul|fadd|fmuladd|fcmp|minnum).*<\d+ x float>", code) else "no"

@@ -25,10 +25,13 @@ HUGE = np.float32(1e30)
 #: In a kernel, `int` leaves a narrow integer narrow, but a list's tuples must be of one type.
 int64 = cast(Callable[[Any], int], np.int64)
 
+#: No approximate division: only a loop's vector form has it, and addresses decide which form runs.
+FAST_MATH = "nnan", "ninf", "nsz", "contract", "reassoc"
+
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a serial function that releases the GIL and is cached on disk."""
-    compiler = numba.njit(nogil=True, fastmath=True, error_model="numpy", **options)
+    compiler = numba.njit(nogil=True, fastmath=set(FAST_MATH), error_model="numpy", **options)
     return cast(Function, cached(compiler(function)))
 
 

@@ -82,6 +82,13 @@ def test_a_step_of_em_against_its_formulas(seed):
     np.testing.assert_allclose(variances, np.maximum(second - first**2, floor), atol=0.005)
 
 
+def test_mixtures_do_not_depend_on_where_their_arrays_lie(workers):
+    random = np.random.default_rng(0)
+    values, states = random.normal(size=(100_000, 40)), random.integers(200, size=100_000)
+    first, *others = (fit_mixtures(np.float32(values), states, 200, 4, workers) for _ in range(4))
+    np.testing.assert_equal(others, [first] * 3)
+
+
 def test_a_mixture_finds_its_clusters(workers):
     random = np.random.default_rng(0)
     values = (random.normal(size=(4000, 1)) + random.choice([-6, 6], (4000, 1))).astype(np.float32)
