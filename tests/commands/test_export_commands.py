@@ -90,7 +90,7 @@ def test_unknown_words_are_aligned_by_cmudict_or_else_named(trained, corpus, tbs
     done = tbsr("align", trained / "model", tmp_path)
     assert [line.split()[4] for line in done.stdout.splitlines()[:2]] == ["AARDVARK", "QXZ"]
     assert "aligned as noise: QXZ" in done.stderr
-    assert "AARDVARK" not in done.stderr
+    assert "from CMUdict: AARDVARK" in done.stderr
 
 
 def test_one_recordings_phones_go_to_standard_output_as_eaf(trained, meeting, tbsr, tmp_path):

@@ -32,7 +32,7 @@ def flawed(trained, run, corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("flawed")
     a, b, c, d = read_data_dir(corpus / "small/test", need_text=True)[:4]
     utterances = [
-        replace(a, id=ID, speaker="__proto__", words=(*a.words[:-1], "<ZYZZYVA>")),
+        replace(a, id=ID, speaker="__proto__", words=(*a.words[:-1], "ZY&ampZY")),
         replace(b, id="other", words=c.words),
         replace(c, id="part", start=0.05, end=2.05),
         replace(d, id="silent", source=str(folder / "gone.wav")),
@@ -68,9 +68,9 @@ def test_a_wrong_utterance_has_its_cause_and_a_command_that_explains_it(flawed, 
     page = browse(flawed / "report.html")
     page.click("#cause-table >> text=Missing from the phone graph")
     assert "select.lattice_beam (now 240)" in text(page, f"{ROWS}:has-text('other') .cause")
-    page.get_by_label("<ZYZZYVA>: 1").click()
-    assert re.match(r"Outside the .* <ZYZZYVA> is not in the lexicon", text(page, ".cause"))
-    assert text(page, f"{ROWS} .unknown") == "<ZYZZYVA>"
+    page.get_by_label("ZY&ampZY: 1").click()
+    assert re.match(r"Outside the .* ZY&ampZY is not in the lexicon", text(page, ".cause"))
+    assert text(page, f"{ROWS} .unknown") == "ZY&ampZY"
     page.click(".command summary")
     *command, out = shlex.split(page.inner_text(".command code"))
     options = [f"--utterance={ID}", f"--set-name={SET}", "--out"]

@@ -112,7 +112,7 @@ def test_changed_inputs_make_stale_just_what_depends_on_them(exp, run, corpus, t
     first, *others = read_data_dir(corpus / "small/test", need_text=True)
     moved = Path(shutil.copy(first.source, tmp_path))
     write_data_dir(tmp_path / "test", [replace(first, source=str(moved)), *others])
-    assert stages(run(exp, "--dry-run", test=tmp_path / "test")) == []
+    assert stages(run(exp, "--dry-run", test=tmp_path / "test")) == [8, 9]  # they keep paths
     moved.write_bytes(moved.read_bytes()[:-2] + b"xx")
     assert stages(run(exp, "--dry-run", test=tmp_path / "test")) == [1, 6, 7, 8, 9]
 

@@ -117,7 +117,7 @@ def test_markup_stays_text_and_a_long_utterance_comes_in_parts(tbsr, browse, tmp
     ref, hyp, utt2spk = write(
         tmp_path, ref=refs, **{"<b>hyp": hyps}, utt2spk=dict.fromkeys(refs, HOSTILE[2])
     )
-    tbsr("score", ref, hyp, "--html", tmp_path / "page.html", "--data", utt2spk)
+    tbsr("score", ref, hyp, "--exact", "--html", tmp_path / "page.html", "--data", utt2spk)
     page = browse(tmp_path / "page.html")
     assert sorted(ids(page)) == sorted(refs)
     assert page.inner_text(".card h2").strip() == "<b>hyp"

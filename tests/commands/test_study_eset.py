@@ -172,8 +172,8 @@ def test_there_must_be_something_to_test_on(said, folder, study):
 def test_a_wrong_path_is_an_error_that_leaves_nothing_behind(said, folder, study, tmp_path):
     for arguments, message in [
         ([tmp_path / "nowhere"], "no such folder"),
-        ([tmp_path], "name a Kaldi data folder, a folder that has train/"),
-        ([folder(said), "--test", tmp_path / "nowhere"], "nowhere: found no wav.scp"),
+        ([tmp_path], "found no wav.scp here, and no audio file"),
+        ([folder(said), "--test", tmp_path / "nowhere"], "nowhere: there is no such folder"),
     ]:
         with pytest.raises(TbsrError, match=message):
             study(*arguments)

@@ -35,7 +35,7 @@ def test_settings_of_decoding_can_change_and_no_others(trained, corpus, tbsr):
         return tbsr("transcribe", trained / "model", corpus / "small/test", "--set", setting)
 
     usual = (trained / "details/test/hyp.txt").read_text()
-    assert 0 < len(transcribe("search.word_penalty=5000").stdout) < len(usual) / 2
+    assert 0 < len(transcribe("search.word_penalty=1000").stdout) < len(usual) / 2
     assert "only the settings of select" in transcribe("align.gaussians=3").stderr
     assert "select.beam" in transcribe("select.baem=3").stderr
 
