@@ -30,7 +30,7 @@ from tbsr.templates.database import Templates
 from tbsr.templates.index import Index, Queries, make_queries
 
 #: The search's own beam and tokens. A guided graph is so small that it needs hardly any pruning.
-GUIDED_PRUNING, UNGUIDED_PRUNING = (800.0, 2500), (450.0, 150)
+GUIDED_PRUNING, UNGUIDED_PRUNING = (800.0, 2500), (520.0, 260)
 
 
 class Guide(NamedTuple):

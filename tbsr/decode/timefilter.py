@@ -25,7 +25,7 @@ CEILING = 30.0
 #: Votes are divided by a template's length plus this, or short ones would win by chance.
 LENGTH_OFFSET = 4
 #: Activations a frame. A guide leaves few phones, and more of their templates only add noise.
-GUIDED, UNGUIDED = 24, 32
+GUIDED, UNGUIDED = 24, 64
 
 
 class Selection(NamedTuple):
