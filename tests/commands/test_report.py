@@ -147,7 +147,7 @@ def test_advice_names_the_settings_in_force():
     settings = Settings(select=SelectSettings(guide="none"), search=SearchSettings(tokens=77))
     advice = advise(settings, Weights(7.0, 1.0, 0.5))
     assert advice["graph"].settings["graph.beam"] == settings.graph.beam
-    assert advice["search"].settings == {"search.beam": 450, "search.tokens": 77}
+    assert advice["search"].settings == {"search.beam": 520, "search.tokens": 77}
 
 
 def test_a_users_own_report_is_never_replaced(run, tmp_path):
