@@ -55,7 +55,8 @@ def main() -> int:
         print(f"{name}: WER {wer:.2f}, {usage}", flush=True)
         return usage
 
-    default, alone = decode("default", exp / "model"), decode("one core", exp / "model", cores=1)
+    turns = [[decode(f"{n} core(s)", exp / "model", cores=n) for n in (2, 1)] for _ in range(3)]
+    default, alone = (statistics.median_low(own) for own in zip(*turns, strict=True))
     unguided = decode("unguided", exp / "model", "--set=select.guide=none")
     wide = decode("the large model", work / "model")
     rows = [
