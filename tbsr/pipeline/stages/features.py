@@ -1,6 +1,7 @@
 """Stage 1: the mean-normalised cepstra of every set, and any encoder's frames."""
 
 import logging
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -65,15 +66,19 @@ def load_stream(job: Job, name: str = TRAIN) -> Stream:
 def core_of(job: Job, stream: Stream) -> Subset:
     """The training speech that the HMM and the metric learn from: all, up to `align.hours`.
 
-    Speakers take turns, each with enough at a time to adapt to.
+    Speakers take turns, each with enough at a time to adapt to. What a speaker says again, as in
+    a perturbed copy, waits until all else is taken.
     """
-    lengths, random = stream.lengths, np.random.default_rng(0)
-    speakers = np.unique([u.speaker for u in job.task.train], return_inverse=True)[1]
-    turns, heard = np.empty(len(lengths)), np.zeros(speakers.max() + 1)
-    for u in random.permutation(len(lengths)):
-        turns[u] = heard[speakers[u]] // MOST_FRAMES
-        heard[speakers[u]] += lengths[u]
-    order = np.lexsort((random.permutation(len(heard))[speakers], turns))
+    train, lengths, random = job.task.train, stream.lengths, np.random.default_rng(0)
+    speakers = np.unique([u.speaker for u in train], return_inverse=True)[1]
+    repeats, turns = np.empty((2, len(train)), int)
+    said, heard = Counter[object](), Counter[object]()
+    for u in random.permutation(len(train)):
+        repeats[u] = said[speakers[u], train[u].words]
+        turns[u] = heard[speakers[u], repeats[u]] // MOST_FRAMES
+        said[speakers[u], train[u].words] += 1
+        heard[speakers[u], repeats[u]] += lengths[u]
+    order = np.lexsort((random.permutation(speakers.max() + 1)[speakers], turns, repeats))
     before = (np.cumsum(lengths[order]) - lengths[order])[np.argsort(order)]
     return Subset(stream, before < job.settings.align.hours * 3600 * FRAMES_PER_SECOND)
 
