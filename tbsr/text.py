@@ -1,9 +1,14 @@
 """Users' text files, and when two spellings are one word."""
 
+import codecs
+import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import cast
+
+import webencodings
 
 from tbsr.errors import Complain, FileError, stop
 from tbsr.limits import LINE_BYTES, TEXT_BYTES
@@ -16,24 +21,41 @@ _ORNAMENTS = "\u055b\u055c\u055e\u0640"
 PLAIN = str.maketrans("\u2018\u2019`\u00b4\u2010\u2011\u200b", "''''-- ", _UNSEEN + _ORNAMENTS)
 #: Letters that are often typed as an apostrophe: the modifier letter, Armenian's and Hebrew's.
 _FOLDED = PLAIN | str.maketrans("\u02bc\u055a\u05f3", "'''")
-#: Bytes that are not UTF-8, as they are read; and the nulls of UTF-16.
-_UNDECODED = re.compile("[\udc80-\udcff\0]")
+#: Stands for bytes that are not text. No decoder gives it otherwise.
+UNDECODED = "\udcff"
+NOT_TEXT = "this is not UTF-8 text; save the file as UTF-8"
+
+codecs.register_error("tbsr.mark", lambda error: (UNDECODED, cast(UnicodeDecodeError, error).end))
 
 
-def read_text(path: Path, complain: Complain = stop, most: int = TEXT_BYTES) -> str:
-    """A UTF-8 file, with or without a byte-order mark, and with any line ends."""
+def decode(chunks: Iterable[bytes]) -> Iterator[str]:
+    """UTF-8, or what a byte-order mark says. CR and CRLF become LF, and no other ends a line."""
+    texts, _ = webencodings.iter_decode(chunks, webencodings.UTF8, "tbsr.mark")
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    yield from map(line_ends.decode, texts)
+    yield line_ends.decode("", final=True)
+
+
+def read_bytes(path: Path, most: int = TEXT_BYTES) -> bytes:
     try:
         if path.stat().st_size > most:
             problem = f"this is over the limit of {most // 10**6} MB for such a file"
             raise FileError(path, None, f"{problem}; give a part of it")
-        text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+        return path.read_bytes()
     except OSError as error:
         raise FileError(path, None, f"{error.strerror}; check the path") from None
-    if bad := _UNDECODED.search(text):
-        line = text.count("\n", 0, bad.start()) + 1
-        complain(FileError(path, line, "this is not UTF-8 text; save the file as UTF-8"))
-        return _UNDECODED.sub("", text)
-    return text
+
+
+def read_text(path: Path, complain: Complain = stop, most: int = TEXT_BYTES) -> str:
+    """A file's text, as `decode` gives it."""
+    return checked(path, "".join(decode([read_bytes(path, most)])), complain)
+
+
+def checked(path: Path, text: str, complain: Complain = stop) -> str:
+    """Without undecoded bytes and nulls, the first of which is complained of."""
+    if places := [place for bad in (UNDECODED, "\0") if (place := text.find(bad)) >= 0]:
+        complain(FileError(path, text.count("\n", 0, min(places)) + 1, NOT_TEXT))
+    return text.replace(UNDECODED, "").replace("\0", "")
 
 
 def read_lines(path: Path, complain: Complain = stop) -> Iterator[tuple[int, str]]:

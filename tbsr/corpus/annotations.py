@@ -10,6 +10,7 @@ from tbsr.corpus.elan import read_eaf
 from tbsr.corpus.praat import read_textgrid
 from tbsr.errors import FileError
 from tbsr.limits import TEXT_BYTES
+from tbsr.text import read_bytes
 
 READERS = {".eaf": read_eaf, ".textgrid": read_textgrid}
 
@@ -25,21 +26,11 @@ def read_annotations(path: Path, tiers: Sequence[str]) -> list[Segment]:
     """The sorted segments of the tiers named or matched, or by default of the transcript."""
     if path.suffix.lower() not in READERS:
         raise FileError(path, None, "this kind of file is not read; give a .TextGrid or .eaf")
-    chosen = choose(path, READERS[path.suffix.lower()](path, _content(path)), tiers)
+    chosen = choose(path, READERS[path.suffix.lower()](path, read_bytes(path, TEXT_BYTES)), tiers)
     segments = [segment for tier in chosen for segment in _segments(path, tier)]
     taken = {(segment.start, segment.end) for segment in segments}
     vacant = {span: tier for tier in chosen for span in tier.vacant if span not in taken}
     return sorted(segments + [Segment(*span, "", speaker_of(own)) for span, own in vacant.items()])
-
-
-def _content(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > TEXT_BYTES:
-            problem = f"this is over the limit of {TEXT_BYTES // 10**6} MB for a text file"
-            raise FileError(path, None, f"{problem}; split the recording and its annotations")
-        return path.read_bytes()
-    except OSError as error:
-        raise FileError(path, None, f"{error.strerror}; check the path") from None
 
 
 def _segments(path: Path, tier: Tier) -> list[Segment]:

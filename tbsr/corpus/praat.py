@@ -6,12 +6,12 @@ file is cut, so its result is held against the sizes that the file declares.
 """
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Any
 
 from tbsr.corpus.annotation_tiers import Label, Tier
 from tbsr.errors import FileError
+from tbsr.text import checked, decode
 
 #: A string, a comment, or any other run of characters.
 _TOKEN = re.compile(r'"(?:[^"]++|"")*+"|![^\r\n]*|[^\s=]+')
@@ -25,12 +25,7 @@ _CURE = "save it from Praat with 'Save as text file'"
 def read_textgrid(path: Path, content: bytes) -> list[Tier]:
     if content.startswith(b"ooBinaryFile"):
         raise FileError(path, None, f"this is in Praat's binary form; {_CURE}")
-    wide = content.startswith((BOM_UTF16_BE, BOM_UTF16_LE))
-    try:
-        text = content.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        problem = "this is not whole UTF-8 or UTF-16 text; save the file as UTF-8"
-        raise FileError(path, None, problem) from None
+    text = checked(path, "".join(decode([content])))
     values = [token for token in _TOKEN.findall(text) if _VALUE.match(token)]
     if values[1:2] != ['"TextGrid"']:
         raise FileError(path, None, f"this is not a TextGrid in long or short form; {_CURE}")

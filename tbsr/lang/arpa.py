@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from tbsr.arrays import Floats, Ints
 from tbsr.errors import Complain, FileError, stop
 from tbsr.lang.packing import open_model
 from tbsr.limits import NGRAM_ORDER, NGRAMS, VOCABULARY
+from tbsr.text import NOT_TEXT, UNDECODED
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def read_vocabulary(path: Path) -> list[str]:
 class _Parser:
     """One pass over a model. Between calls, `line` is the heading that comes next."""
 
-    def __init__(self, path: Path, stream: TextIO, complain: Complain) -> None:
+    def __init__(self, path: Path, stream: Iterator[str], complain: Complain) -> None:
         self.path, self.complain = path, complain
         self.lines = enumerate(stream, start=1)
         self.number = 0
@@ -130,7 +131,7 @@ class _Parser:
         """The fields of each line up to the next heading."""
         for number, line in self.lines:
             self.number = number
-            while fields := line.split():
+            while fields := line.split() if line.isascii() else _fields(line):
                 if fields[0][0] == "\\":
                     self.line = line.strip()
                     return
@@ -141,10 +142,8 @@ class _Parser:
         raise self._error(_CUT_SHORT)
 
     def _new_word(self, word: str) -> int:
-        try:
-            word.encode()
-        except UnicodeEncodeError:
-            raise self._error("this is not UTF-8 text; save the file as UTF-8") from None
+        if UNDECODED in word:
+            raise self._error(NOT_TEXT)
         return self.vocabulary.setdefault(word, len(self.vocabulary))
 
     def _bad_row(self, message: str) -> FileError:
@@ -156,6 +155,15 @@ class _Parser:
 
     def _error(self, message: str) -> FileError:
         return FileError(self.path, self.number, message)
+
+
+def _fields(line: str) -> list[str]:
+    """Spaces and tabs part them, and a word may hold any other kind of space.
+
+    A line in which such a space follows the probability has been typed with those throughout.
+    """
+    fields = [*filter(None, line.replace("\t", " ").split(" "))]
+    return fields if fields[0].isascii() else line.split()
 
 
 def _logarithm(field: str) -> float:

@@ -4,15 +4,17 @@ import gzip
 import io
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO
 
 import ncompress
 
 from tbsr.errors import FileError
 from tbsr.limits import ARPA_BYTES, NGRAMS
+from tbsr.text import decode
 
 _GZIP, _COMPRESS, _KENLM = b"\x1f\x8b", b"\x1f\x9d", b"mmap lm "
 #: No line of a model is as long as this, and no header.
@@ -28,8 +30,8 @@ def is_binary(path: Path) -> bool:
 
 
 @contextmanager
-def open_model(path: Path) -> Iterator[TextIO]:
-    """The text of a plain, gzip or compress file, told apart by their first bytes.
+def open_model(path: Path) -> Iterator[Iterator[str]]:
+    """The lines of a plain, gzip or compress file, told apart by their first bytes.
 
     It is measured first, which is far quicker than parsing it, and takes no memory.
     """
@@ -52,12 +54,20 @@ def open_model(path: Path) -> Iterator[TextIO]:
                 shutil.copyfileobj(data, gauge, _CHUNK)
                 data.seek(0)
             # The header may hold any bytes. The parser checks the words.
-            yield io.TextIOWrapper(data, encoding="utf-8-sig", errors="surrogateescape")
+            yield chain.from_iterable(_whole_lines(decode(iter(lambda: data.read(_CHUNK), b""))))
     except (EOFError, ValueError, gzip.BadGzipFile, zlib.error) as error:
         message = f"the packed file is damaged or cut short ({error}); copy it again"
         raise FileError(path, None, message) from None
     except OSError as error:
         raise FileError(path, None, f"{error.strerror}; check the path") from None
+
+
+def _whole_lines(texts: Iterable[str]) -> Iterator[list[str]]:
+    rest = ""
+    for text in texts:
+        *lines, rest = (rest + text).split("\n")
+        yield lines
+    yield [rest] if rest else []
 
 
 class _Gauge:

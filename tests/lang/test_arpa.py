@@ -50,6 +50,8 @@ FORMS = {
     "compress": ncompress.compress(MODEL),
     "header": HEADER + MODEL + b"a trailer\n",
     "windows": b"\xef\xbb\xbf" + MODEL.replace(b"\n", b" \r\n").rstrip(),
+    "powershell": MODEL.decode().replace("\n", "\r\n").encode("utf-16"),
+    "packed utf-16": gzip.compress(MODEL.decode().encode("utf-16"), mtime=0),
     "spaces": MODEL.replace(b"\t", "\u00a0 ".encode()).replace(b"=", b" =   "),
     "dense": MODEL.replace(b"\n\n", b"\n"),
 }
@@ -63,6 +65,13 @@ def test_every_form_gives_the_same_model(write, form):
         [[[0], [1], [2]], [-99, -0.25, -1], [-0.5, 0.125, 0]],
         [[[0, 1], [1, 2]], [-0.75, -1.5], [0, 0]],
     ]
+
+
+@pytest.mark.parametrize("word", ["10\u00a0000", "oui\u202f!", "\u3000", "a\u2028b", "a\x85"])
+def test_only_spaces_and_tabs_end_a_word(write, word):
+    _, sections = contents(write(MODEL))
+    path = write(MODEL.replace("été".encode(), word.encode()))
+    assert contents(path) == (["<s>", word, "</s>"], sections)
 
 
 def test_vocabulary_needs_only_the_unigrams(write):
