@@ -5,12 +5,18 @@
 # --corpus, --exp, --lexicon and --lm set the variables of those names. The options that `tbsr
 # prepare` takes go into the array `prepare`, and all others into the array `run`. --setup-only ends the
 # recipe once all that it needs is installed. Both that and --scheduler add the extra `cluster`.
+# A --train or --dev takes the place of the recipe's own, and a --test adds to it.
 
-corpus='' exp='' lexicon='' lm='' setup_only='' cluster='' prepare=() run=()
+corpus='' exp='' lexicon='' lm='' setup_only='' cluster='' prepare=() run=() named=' '
 
 fail() {
   printf 'tbsr: error: %s\n' "$*" >&2
   exit 2
+}
+
+# Give `tbsr run` this --train or --dev folder, unless the user named another in its place.
+default_set() {
+  [[ $named == *" $1 "* ]] || run=("$1" "$2" "${run[@]}")
 }
 
 while (($#)); do
@@ -22,7 +28,9 @@ while (($#)); do
       ;;
     --corpus | --exp | --lexicon | --lm)
       [[ -n ${2:-} ]] || fail "$1 needs a path"
-      printf -v "${1#--}" %s "$2"
+      variable=${1#--}
+      [[ ${!variable:-$2} == "$2" ]] || fail "$1 is given twice, as ${!variable} and as $2; keep one"
+      printf -v "$variable" %s "$2"
       shift
       ;;
     --spk2gender | --train-subset | --dev-subset | --test-subset)
@@ -37,6 +45,7 @@ while (($#)); do
       run+=("$1" "$2") cluster=yes
       shift
       ;;
+    --train | --dev) run+=("$1") named+="$1 " ;;
     *) run+=("$1") ;;
   esac
   shift

@@ -1,9 +1,11 @@
 """Settings to and from TOML files, ``--set`` options and plain tables."""
 
 import difflib
+import logging
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import Field, asdict, fields, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -13,6 +15,8 @@ from tbsr.errors import FileError, TbsrError
 from tbsr.settings import Settings
 from tbsr.text import read_text
 
+log = logging.getLogger(__name__)
+
 AUTO = "auto"
 #: An experiment records its command under this key. It is no setting.
 COMMAND = "command"
@@ -20,20 +24,31 @@ COMMAND = "command"
 Table = dict[str, dict[str, Any]]
 
 
-def load_settings(path: Path | None, assignments: Sequence[str] = ()) -> Settings:
-    """The defaults, changed by a file and then by ``section.key=value`` assignments."""
-    return changed(_read(path) if path else Settings(), assignments)
+def load_settings(paths: Path | Sequence[Path] | None, assignments: Sequence[str] = ()) -> Settings:
+    """The defaults, changed by each file and then by ``section.key=value`` assignments."""
+    files = [paths] if isinstance(paths, Path) else paths or ()
+    return changed(reduce(_read, files, Settings()), assignments)
+
+
+def split_assignments(assignments: Sequence[str], form: str) -> list[tuple[str, str]]:
+    """The name and value of each ``--set``. One that a later one overrides gets a warning."""
+    pairs: list[tuple[str, str]] = []
+    for assignment in assignments:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise TbsrError(f"--set {assignment}: write this as {form}")
+        if (earlier := dict(pairs).get(name, text)) != text:
+            log.warning("--set %s=%s overrides --set %s=%s", name, text, name, earlier)
+        pairs.append((name, text))
+    return pairs
 
 
 def changed(settings: Settings, assignments: Sequence[str]) -> Settings:
-    for assignment in assignments:
-        name, equals, text = (part.strip() for part in assignment.partition("="))
+    for name, text in split_assignments(assignments, "section.key=value"):
         try:
-            if not equals:
-                raise TbsrError("write this as section.key=value")
             settings = _assign(settings, name, _parse(text))
         except TbsrError as error:
-            raise TbsrError(f"--set {assignment}: {error}") from None
+            raise TbsrError(f"--set {name}={text}: {error}") from None
     return settings
 
 
@@ -61,7 +76,7 @@ def to_toml(settings: Settings, command: str) -> str:
     return tomli_w.dumps({COMMAND: command, **to_table(settings)})
 
 
-def _read(path: Path) -> Settings:
+def _read(settings: Settings, path: Path) -> Settings:
     text = read_text(path)
     try:
         table = tomllib.loads(text)
@@ -70,7 +85,6 @@ def _read(path: Path) -> Settings:
             path, None, f"{error}; write settings as TOML, like conf/paper.toml"
         ) from None
     table.pop(COMMAND, None)
-    settings = Settings()
     for section, values in table.items():
         for key, value in values.items() if isinstance(values, dict) else [("", values)]:
             try:

@@ -11,6 +11,7 @@ source "$(dirname -- "$0")/../options.sh"
 exp=${exp:-$TBSR_ROOT/exp/an4}
 data=$exp/data
 tbsr prepare an4 "$corpus" "$data" "${prepare[@]}"
-exec tbsr run --train "$data/train" --test "$data/test" \
+default_set --train "$data/train"
+exec tbsr run --test "$data/test" \
   --lexicon "${lexicon:-$corpus/etc/an4.dic}" --lm "${lm:-$corpus/etc/an4.lm}" \
   --exp "$exp" "${run[@]}"

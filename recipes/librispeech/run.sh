@@ -16,6 +16,7 @@ lexicon=${lexicon:-$corpus/lexicon.txt} lm=${lm:-$corpus/lm.arpa.gz}
 exp=${exp:-$TBSR_ROOT/exp/librispeech}
 data=$exp/data
 tbsr prepare librispeech "$corpus" "$data" "${prepare[@]}"
-[[ ! -f $data/dev/wav.scp ]] || run=(--dev "$data/dev" "${run[@]}")
-exec tbsr run --train "$data/train" --test "$data/test" --lexicon "$lexicon" --lm "$lm" \
+default_set --train "$data/train"
+[[ ! -f $data/dev/wav.scp ]] || default_set --dev "$data/dev"
+exec tbsr run --test "$data/test" --lexicon "$lexicon" --lm "$lm" \
   --exp "$exp" "${run[@]}"

@@ -8,5 +8,6 @@ set -euo pipefail
 # shellcheck source=recipes/options.sh
 source "$(dirname -- "$0")/../options.sh"
 [[ -n $corpus ]] || fail "name the folder of tables with --corpus DIR"
+[[ -z $exp$lexicon$lm ]] || fail "--exp, --lexicon and --lm are for speech; leave them out"
 
-exec python3 "$TBSR_ROOT/recipes/uci/table2.py" "$corpus" "${run[@]}"
+exec python3 "$TBSR_ROOT/recipes/uci/table2.py" "$corpus" "${prepare[@]}" "${run[@]}"

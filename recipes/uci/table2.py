@@ -1,7 +1,6 @@
 """Print the paper's Table 2 for each CSV file in a folder, beside the published figures."""
 
 import sys
-from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from tbsr import MCEClassifier
 from tbsr.classify.evaluation import held_out_predictions
 from tbsr.classify.table import Table, read_table
+from tbsr.cli.arguments import Parser
 from tbsr.errors import FileError, TbsrError
 from tbsr.parallel import local_workers
 
@@ -114,12 +114,14 @@ def cell(errors: Mapping[str, Mapping[str, float]], sets: Sequence[str], name: s
 
 
 def main() -> None:
-    parser = ArgumentParser(prog="run.sh", description=__doc__)
+    parser = Parser(prog="run.sh", description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], metavar="N")
-    parser.add_argument("--sets", nargs="+", default=[], metavar="NAME", help="default: all")
+    add_list = partial(parser.add_argument, nargs="+", action="extend", default=[])
+    add_list("--seeds", type=int, metavar="N", help="default: 0 1 2")
+    add_list("--sets", metavar="NAME", help="default: all")
     parser.add_argument("--nj", type=int, metavar="N", help="threads (default: all usable cores)")
     arguments = parser.parse_args()
+    arguments.seeds = arguments.seeds or [0, 1, 2]
     try:
         tables = read_tables(arguments.corpus, arguments.sets)
         errors = measure(tables, arguments.seeds, arguments.nj)

@@ -16,6 +16,7 @@ fi
 exp=${exp:-$TBSR_ROOT/exp/wsj}
 data=$exp/data
 tbsr prepare wsj "$corpus" "$data" "${prepare[@]}"
-[[ ! -f $data/dev/wav.scp ]] || run=(--dev "$data/dev" "${run[@]}")
-exec tbsr run --train "$data/train" --test "$data/test" \
+default_set --train "$data/train"
+[[ ! -f $data/dev/wav.scp ]] || default_set --dev "$data/dev"
+exec tbsr run --test "$data/test" \
   --lexicon "${lexicon:-$data/lexicon.txt}" --lm "${lm:-$data/lm.arpa}" --exp "$exp" "${run[@]}"

@@ -62,6 +62,21 @@ def check_parameters(parameters: Mapping[str, Any]) -> None:
         raise ValueError(f"{name} must be {' or '.join(allowed)}, not {value!r}")
 
 
+def idle_parameters(parameters: Mapping[str, Any]) -> dict[str, str]:
+    """Those that can have no effect beside the others, each with what it needs."""
+    distance, automatic = parameters["distance"], parameters["threshold"] == "auto"
+    training = "temperature xi eta max_iter learning_rate alpha validation_fraction unskew edit"
+    needs = [
+        ("n_max", automatic, "threshold=auto"),
+        ("pattern max_block", not automatic, "a fixed threshold"),
+        ("threshold n_max pattern max_block", distance == "mce-sparse", "distance=mce-sparse"),
+        ("edit", parameters["n_neighbors"] == 1, "n_neighbors=1"),
+        ("unskew", parameters["standardize"], "standardize=true"),
+        (training, str(distance).startswith("mce"), "a trained distance, such as mce-sparse"),
+    ]
+    return {name: need for names, met, need in needs if not met for name in names.split()}
+
+
 def check_size(classes: int, features: int, dimensions: int, rows: int) -> None:
     """Refuse, before any work, what would fill the memory."""
     if not 2 <= classes <= MOST_CLASSES:

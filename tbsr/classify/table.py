@@ -59,6 +59,11 @@ def read_table(
         for option, names in (("ignore", ignore), ("keep", keep), ("categorical", categorical))
     )
     target = None if label is None else _find(columns, label, "label")
+    used = kept | coded | ({target.position} if target else set())
+    for column in columns:
+        if column.position in ignored & used:
+            problem = f"column {column.name} is both ignored and asked for; leave out one option"
+            raise FileError(path, None, problem)
     columns = [own for own in columns if own.position not in ignored and own is not target]
     split = next(filter(_is_split, columns), None)
     columns = [own for own in columns if own is not split]

@@ -3,10 +3,12 @@
 import ast
 import logging
 import os
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tbsr.cli.arguments import refuse_idle
 from tbsr.cli.options import number
 from tbsr.errors import FileError, TbsrError
 
@@ -48,7 +50,11 @@ def configure(parser: ArgumentParser) -> None:
             option, action="append", default=[], metavar=metavar, help=f"{summary}; may be repeated"
         )
     add("--decimal", choices=DECIMAL_MARKS, help="the decimal mark, if the file leaves it open")
-    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    either = partial(
+        parser.add_mutually_exclusive_group().add_argument, dest="header", default=None
+    )
+    either("--header", action="store_true", help="the first row names the columns")
+    either("--no-header", action="store_false", help="it does not")
     add("--plot", type=Path, metavar="FILE.png", help="draw the learning curve of a fit")
 
 
@@ -69,7 +75,10 @@ def classify(arguments: Namespace) -> None:
     estimator = _estimator(arguments.set, arguments.seed)
     for note in table.notes:
         log.info("%s", note)
+    if not str(estimator.distance).startswith("mce"):
+        refuse_idle(arguments, ["--plot"], "a distance that is trained")
     if table.test is not None:
+        refuse_idle(arguments, ["--folds"], "cross-validation, which needs --ignore split here")
         log.info("column split fixes the test rows; --ignore split cross-validates all rows")
 
     from tbsr.classify.evaluation import report
@@ -84,18 +93,22 @@ def classify(arguments: Namespace) -> None:
 
 def _estimator(assignments: list[str], seed: int) -> Any:
     from tbsr.classify.estimator import MCEClassifier
+    from tbsr.classify.parameters import idle_parameters
     from tbsr.classify.table import suggest
+    from tbsr.config import split_assignments
 
     estimator = MCEClassifier(random_state=seed)
     known = list(estimator.get_params())
-    for assignment in assignments:
-        name, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise TbsrError(f"--set {assignment}: write this as parameter=value")
+    pairs = split_assignments(assignments, "parameter=value")
+    for name, text in pairs:
         if name not in known:
             problem = f"there is no parameter {name}; {suggest(name, known)}"
-            raise TbsrError(f"--set {assignment}: {problem}")
+            raise TbsrError(f"--set {name}={text}: {problem}")
         estimator.set_params(**{name: _value(text)})
+    idle = idle_parameters(estimator.get_params())
+    for name, text in pairs:
+        if name in idle:
+            raise TbsrError(f"--set {name}={text} needs {idle[name]}; leave it out, or set that")
     return estimator
 
 

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tbsr.cli.arguments import refuse_idle, with_home
 from tbsr.cli.options import add_model_options
 from tbsr.errors import FileError, TbsrError
 
@@ -73,28 +74,21 @@ def _explanation(arguments: Namespace) -> "Explanation":
     experiment, given = Experiment(arguments.model), arguments.input
     if (given is None) == (arguments.utterance is None):
         raise TbsrError("name one thing to explain: MODEL AUDIO, or EXP --utterance ID")
-    if given is not None and (Path(given).is_file() or not experiment.exists()):
+    if given is not None and (
+        (audio := with_home(Path(given))).is_file() or not experiment.exists()
+    ):
         from tbsr.recognizer import Recognizer
 
-        _refuse(arguments, ["set_name"], "an utterance of an experiment")
+        refuse_idle(arguments, ["--set-name"], "an utterance of an experiment")
         model = experiment.root / "model" if experiment.exists() else arguments.model
         recognizer = Recognizer.load(
             model, lm=arguments.lm, lexicon=arguments.lexicon, encoder=arguments.encoder
         )
-        return recognizer.explain(Path(given), reference=arguments.reference)
+        return recognizer.explain(audio, reference=arguments.reference)
 
     from tbsr.pipeline.explained import explain_utterance
 
     name = arguments.utterance if given is None else given
-    _refuse(
-        arguments,
-        ["reference", "lm", "lexicon", "encoder"],
-        f"an audio file, and {name} is not one",
-    )
+    for_audio = "--reference", "--lm", "--lexicon", "--encoder"
+    refuse_idle(arguments, for_audio, f"an audio file, and {name} is not one")
     return explain_utterance(experiment, name, arguments.set_name, arguments.allow_pipes)
-
-
-def _refuse(arguments: Namespace, options: list[str], purpose: str) -> None:
-    for option in options:
-        if getattr(arguments, option) is not None:
-            raise TbsrError(f"--{option.replace('_', '-')} is for {purpose}; leave it out")

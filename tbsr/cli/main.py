@@ -24,8 +24,10 @@ def main() -> int:
     # Imports make many objects and no garbage. Looking through them takes a tenth of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    # Redirected on Windows, they would have a code page that lacks most of the world's letters.
+    for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
     console = logging.StreamHandler()
     console.setLevel(logging.INFO)
     console.setFormatter(_Formatter())

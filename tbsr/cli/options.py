@@ -32,7 +32,10 @@ def read_transcribed(folder: Path, arguments: Namespace) -> "list[Utterance]":
 
 
 def add_settings_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--config", type=Path, metavar="FILE", help="settings, as TOML")
+    about = "settings, as TOML; if repeated, each file changes those before it"
+    parser.add_argument(
+        "--config", type=Path, action="append", default=[], metavar="FILE", help=about
+    )
     add_set_option(parser, "change a setting")
 
 

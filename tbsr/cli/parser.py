@@ -17,6 +17,7 @@ from tbsr.cli import (
     transcribe,
     validate,
 )
+from tbsr.cli.arguments import Parser
 
 #: By name: what adds a command's options, and its summary.
 Commands = Mapping[str, tuple[Callable[[ArgumentParser], None], str]]
@@ -42,7 +43,7 @@ COMMANDS: Commands = {
 
 
 def build_parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="tbsr", description="A template-based speech recogniser.")
+    parser = Parser(prog="tbsr", description="A template-based speech recogniser.")
     _add_commands(parser, COMMANDS, "COMMAND")
     return parser
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tbsr.analysis.gaussian.setting import LEARNERS, OFFSET, Setting, Simulation
+from tbsr.cli.arguments import refuse_idle
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -47,6 +48,8 @@ def study(arguments: Namespace) -> None:
         return {field.name: getattr(arguments, field.name) for field in fields(kind)}
 
     setting, simulation = Setting(**given(Setting)), Simulation(**given(Simulation))
+    if simulation.learner != "batch":
+        refuse_idle(arguments, ["--samples"], "--learner batch")
     if arguments.hold_gap is not None:
         from tbsr.analysis.gaussian.regulariser import penalty_for_gap
 

@@ -5,7 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tbsr.cli.options import add_decoding_options, add_output_options, add_set_option, number
+from tbsr.errors import TbsrError
 from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form
+
+#: The settings of select and search that the phone loop fixes.
+WORDS_ONLY = "lm_weight", "word_penalty", "beam", "lattice_beam"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,6 +45,10 @@ def transcribe(arguments: Namespace) -> None:
         )
         return recognizer.transcribe_all(utterances, workers, alternatives=form.needs_lattice)
 
+    if arguments.unit == "phone":
+        for name in (assignment.partition("=")[0].strip() for assignment in arguments.set):
+            if name.startswith(("select.", "search.")) and name.partition(".")[2] in WORDS_ONLY:
+                raise TbsrError(f"--unit phone has its own {name}; leave out that --set")
     form = Form(arguments.format, arguments.nbest, arguments.unit)
     by_recording = arguments.out or form.name in WHOLE_FILE
     inputs = distinct_inputs(arguments.inputs) if by_recording else arguments.inputs

@@ -1,11 +1,14 @@
 """`tbsr validate`."""
 
+import logging
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
 from tbsr.cli.options import add_settings_options, add_work_options
 from tbsr.errors import TbsrError
+
+log = logging.getLogger(__name__)
 
 #: The commonest unknown words that are shown.
 SHOWN = 20
@@ -27,6 +30,8 @@ def validate(arguments: Namespace) -> None:
     from tbsr.parallel import local_workers
 
     settings = load_settings(arguments.config, arguments.set).prepare
+    if idle := [text for text in arguments.set if not text.lstrip().startswith("prepare.")]:
+        log.warning("only the settings of prepare bear on validation, and not %s", " ".join(idle))
     files = arguments.data, arguments.lexicon, arguments.lm
     with local_workers(arguments.nj) as workers:
         options = arguments.allow_pipes, arguments.tiers

@@ -1,7 +1,7 @@
 """Utterances as files that any browser plays, whatever their recordings' form."""
 
+import os
 from io import BytesIO
-from os.path import relpath
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -27,8 +27,12 @@ def clip_name(number: int) -> str:
 
 
 def link(clip: Path, page: Path) -> Clip:
-    relative = Path(relpath(clip.resolve(), page.parent.resolve())).as_posix()
-    return Clip(quote(relative, errors="surrogateescape"))
+    clip = clip.resolve()
+    try:
+        relative = os.path.relpath(clip, page.parent.resolve())
+    except ValueError:  # no relative path leads to another of Windows's drives
+        return Clip(clip.as_uri())
+    return Clip(quote(relative.replace(os.path.sep, "/"), errors="surrogateescape"))
 
 
 def write_clip(utterance: Utterance, path: Path, page: Path, rate: int | None = None) -> Clip:

@@ -33,6 +33,8 @@ def read_corpus(
         return read_folders(corpus, test, allow_pipes, tiers)
     if test:
         raise TbsrError("AN4 has its own test speakers; leave out --test")
+    if tiers:
+        raise TbsrError("AN4 has no tiers; leave out --tier")
     return read_an4(corpus)
 
 
