@@ -65,6 +65,18 @@ def read_plain_folder(
     return [replace(u, gender=genders.get(u.speaker)) for u in _numbered(utterances)]
 
 
+def has_annotations(folder: Path) -> bool:
+    return any(path.suffix.lower() in ANNOTATIONS for files in _namesakes(folder) for path in files)
+
+
+def names_speaker(u: Utterance) -> bool:
+    """Whether the speaker is a person's name, and not the id or top folder that stands in."""
+    if u.speaker == u.id or u.origin:
+        return u.speaker != u.id
+    top = as_id(unicodedata.normalize("NFC", Path(u.source).parent.resolve().name))
+    return u.speaker != top or u.id.startswith(f"{top}-")
+
+
 def _namesakes(root: Path) -> Iterator[list[Path]]:
     """The files of a folder that differ only in their suffix. Links are followed, once."""
 
