@@ -9,11 +9,15 @@ from functools import cached_property
 from pathlib import Path
 
 from tbsr.files import read_json, write_json
+from tbsr.markup import IGNORED, decode_entities, without_markup, without_tags
 from tbsr.text import PLAIN, fold, split_words
 
 Words = tuple[str, ...]
 
-_TAG = re.compile(r"(?<!\w)(\[[^][]{1,40}]|<[^<>]{1,40}>|\{[^{}]{1,40}}|\+\+\w{1,40}\+\+)(?!\w)")
+_TAG = re.compile(
+    r"(?<!\w)(\[[^][]{1,40}]|<[^<>]{1,40}>|\{[^{}]{1,40}}|\(\([^()]{0,40}\)\)|\+\+\w{1,40}\+\+"
+    rf"|(?i:{IGNORED.pattern}))(?!\w)"
+)
 _BREAK = re.compile(r"--+|\.\.\.+|[\u2013\u2014\u2026]")
 #: Punctuation in a number, or before the last letter of a Hebrew acronym.
 _WITHIN = re.compile(r'(?<=\d)[.,:/](?=\d)|(?<=[\u05d0-\u05ea])"(?=[\u05d0-\u05ea]\b)')
@@ -46,10 +50,11 @@ class Orthography:
     spelt: bool = False  # the model's phones are letters
 
     def clean(self, words: Iterable[str]) -> Words:
-        """Without punctuation. A tag such as ``[door slams]`` becomes one token."""
+        """Without markup and punctuation. A tag such as ``[door slams]`` becomes one token."""
         if not self.cleans:
             return tuple(words)
-        text = _TAG.sub(_one_token, " ".join(words).translate(PLAIN))
+        words = (w if "&" not in w or fold(w) in self.kept else decode_entities(w) for w in words)
+        text = _TAG.sub(_one_token, without_tags(" ".join(words)).translate(PLAIN))
         return tuple(word for token in split_words(text) for word in self._cached(token))
 
     def spoken(self, words: Iterable[str]) -> Words:
@@ -116,7 +121,7 @@ def learn_orthography(
     Any mark among `letters` is a letter. The words of a lexicon are never changed, and a compound
     that it lacks is split at its hyphens.
     """
-    texts = [" ".join(words).translate(PLAIN) for words in transcripts]
+    texts = [without_markup(" ".join(words)).translate(PLAIN) for words in transcripts]
     types = {token for text in texts for token in text.split()}
     often = max(2, COMMON * len(types))
     found = [mark for mark in _MAY_BE_LETTERS if _is_letter(mark, types, often)]

@@ -26,6 +26,13 @@ def cleaned(text, others=(), **options):
         ("so [door slams] it <unk> goes {laugh}.", "so it goes"),
         ("<s> a wor[d] </s>", "a wor d"),
         ("soft\u00adhy\u200ephen zero\u200bwidth", "softhyphen zero width"),
+        ("<i>so</i> un<B>bel</B>ievable<br/>is <i> it </i>", "so unbelievable is it"),
+        ('<font color="#ff0000">red</font> {\\an8}top <i>and on', "red top and on"),
+        ('<p>a</p><p>b</p><foreign lang="fr">mot</foreign><!-- x -->', "a b mot"),
+        ("caf&eacute;&nbsp;it&#39;s l&#x2019;an &quot;so&quot;", "café it's l'an so"),
+        ("&lt;i&gt;a&lt;/i&gt; &amp;amp; &lt;unk&gt; R&amp;D salt&notes;", "a & R&D salt&notes"),
+        ("b<um>ili so<laugh> <b> it", "bumili so it"),
+        ("so (0.5) it ((door slams)) goes (( )) %ignore%", "so it goes"),
         ("Привет, мир!", "Привет мир"),
         ("नमस्ते, दुनिया।", "नमस्ते दुनिया"),
         ("می\u200cروم، خانه؟", "می\u200cروم خانه"),
@@ -60,6 +67,15 @@ def test_a_colon_is_a_length_mark_where_it_stands_within_words():
     assert cleaned("ka:na to:, e:.", ["wa:ki o:ta"]) == "ka:na to: e:"
     assert cleaned("thus: ka:na", ["note: this"]) == "thus ka:na"
     assert cleaned("to:, e?", letters="ng : ?") == "to: e?"
+
+
+def test_nothing_is_learnt_from_markup():
+    marked = [f'<font color="red" face=a{n}>w{n}</font> &#39;so&#39;'.split() for n in range(9)]
+    assert learn_orthography(marked) == Orthography()
+
+
+def test_a_lexicons_word_may_look_like_an_entity():
+    assert cleaned("it &apos;s &amp;", lexicon=["&apos;s"]) == "it &apos;s &"
 
 
 def test_clicks_are_letters_where_they_begin_words():
