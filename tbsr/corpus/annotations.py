@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from tbsr.corpus.elan import read_eaf
 from tbsr.corpus.praat import read_textgrid
 from tbsr.errors import FileError
 from tbsr.limits import TEXT_BYTES
+from tbsr.markup import IGNORED
 from tbsr.text import read_bytes
 
 READERS = {".eaf": read_eaf, ".textgrid": read_textgrid}
@@ -27,10 +29,22 @@ def read_annotations(path: Path, tiers: Sequence[str]) -> list[Segment]:
     if path.suffix.lower() not in READERS:
         raise FileError(path, None, "this kind of file is not read; give a .TextGrid or .eaf")
     chosen = choose(path, READERS[path.suffix.lower()](path, read_bytes(path, TEXT_BYTES)), tiers)
+    chosen = [*map(_pass_over_ignored, chosen)]
     segments = [segment for tier in chosen for segment in _segments(path, tier)]
     taken = {(segment.start, segment.end) for segment in segments}
     vacant = {span: tier for tier in chosen for span in tier.vacant if span not in taken}
     return sorted(segments + [Segment(*span, "", speaker_of(own)) for span, own in vacant.items()])
+
+
+def _pass_over_ignored(tier: Tier) -> Tier:
+    """Without the segments that SayMore has marked, on this tier or on an ancestor."""
+    labels = (label for ancestor in tier.lineage for label in ancestor.labels)
+    ignored = {label[:2] for label in labels if IGNORED.fullmatch(label.text)}
+    return replace(
+        tier,
+        labels=[label for label in tier.labels if label[:2] not in ignored],
+        vacant=[span for span in tier.vacant if span not in ignored],
+    )
 
 
 def _segments(path: Path, tier: Tier) -> list[Segment]:

@@ -283,6 +283,75 @@ def test_a_file_cut_anywhere_is_refused(read, text, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+TILED = [(0, 4, 'a "b" c'), (4, 5, ""), (5, 9, "d")]
+TWO_TIERS = grid(("notes", TILED), ("text", TILED))
+CHRONOLOGICAL = """"Praat chronological TextGrid text file"
+0 9   ! Time domain.
+2   ! Number of tiers.
+"TextTier" "bell" 0 9
+"IntervalTier" "text" 0 9
+
+! text:
+2 0 4
+    "a ""b"" c"
+1 2.5 "ding"
+2 4 5 ""
+2 5 9
+    "d"
+"""
+RECOVERABLE = {
+    "too few intervals declared": TWO_TIERS.replace("size = 3", "size = 1"),
+    "too many intervals declared": TWO_TIERS.replace("size = 3", "size = 4"),
+    "too few tiers declared": TWO_TIERS.replace("size = 2", "size = 1"),
+    "a tier deleted": TWO_TIERS.replace("size = 2", "size = 3").replace("item [2]", "item [3]"),
+    "short extent": TWO_TIERS.replace("xmax = 9", "xmax = 8.98", 2),
+    "nulls": TWO_TIERS + "\0" * 99,
+    "junk": TWO_TIERS + '\x1a\0 saved 12.5.2020 by "Ann',
+    "quotes not doubled": TWO_TIERS.replace('""b""', '"b"'),
+    "decimal commas": TWO_TIERS.replace("= 4 ", "= 4,0 "),
+    "chronological": CHRONOLOGICAL,
+}
+
+
+@pytest.mark.parametrize("fault", RECOVERABLE)
+def test_a_whole_textgrid_is_read_despite_its_faults(read, fault):
+    assert read(RECOVERABLE[fault]) == [(0, 4, 'a "b" c', ""), (5, 9, "d", "")]
+
+
+@pytest.mark.parametrize("text", [TWO_TIERS, CHRONOLOGICAL], ids=["long", "chronological"])
+def test_nulls_do_not_hide_a_cut(read, text):
+    for length in range(len(text.rstrip())):
+        with pytest.raises(FileError):
+            read(text[:length].ljust(len(text), "\0"), "*")
+
+
+def test_a_label_that_is_not_closed_does_not_swallow_the_next(read):
+    with pytest.raises(FileError, match=r"TextGrid:\d+: .*damaged"):
+        read(TWO_TIERS.replace(' c"', " c"))
+
+
+@pytest.mark.parametrize(
+    ("label", "text"),
+    [
+        (r"\sh\swn ba\nga t\efm a\:fb", "ʃən baŋa tɛm aːb"),
+        (r"\e't\e' \a" + r'"\ss \ct\~^ t\^h t\li\sh ma\-5', "été äß ɔ\u0303 tʰ t\u0361ʃ ma˥"),
+        (r"r\ a\qq \bssh 5\%  ok\ ", "r\\ a\\qq \\sh 5% ok\\"),
+        (r"%%la \sh% ##mot# \s{petit} a\^^b\^^ 5% #1", "la ʃ mot petit a\u0302b\u0302 5% #1"),
+    ],
+)
+def test_praats_markup_is_decoded(read, label, text):
+    assert read(grid((r"tx@Zo\e'", [(0, 1, label)]))) == [(0, 1, text, "Zoé")]
+
+
+@pytest.mark.parametrize("mark", ["%ignore%", " %JUNK%\n"])
+def test_a_segment_that_is_marked_to_be_ignored_is_no_segment(read, mark):
+    said = tier("Transcription", [("a1", 0, 1000, "a"), ("a2", 1000, 2000, mark)])
+    text = eaf(said, tier("ft", [("a3", "a1", "", "b")], "one", "Transcription"))
+    assert read(text) == [(0, 1, "a", "")]
+    assert read(text, "ft") == [(0, 1, "b", "")]
+    assert read(grid(("text", [(0, 1, "a"), (1, 2, mark)]))) == [(0, 1, "a", "")]
+
+
 @given(st.sampled_from(WHOLE), st.data())
 def test_damage_raises_nothing_but_a_file_error(read, text, data):
     at, length = data.draw(st.integers(1, len(text))), data.draw(st.integers(0, 40))
@@ -298,7 +367,7 @@ def test_damage_raises_nothing_but_a_file_error(read, text, data):
     ("text", "options", "message"),
     [
         (WHOLE[0], {"encoding": "latin-1"}, "save the file as UTF-8"),
-        (WHOLE[0].replace("size = 3", "size = 2"), {}, "cut short or damaged"),
+        (WHOLE[0].replace("size = 2", "size = 3"), {}, "declares 3 tiers and holds 2"),
         (WHOLE[0], {"suffix": ".eaf"}, "not XML"),
         (WHOLE[0], {"suffix": ".srt"}, "give a .TextGrid or .eaf"),
         (TOOLBOX, {"suffix": ".TextGrid"}, "not a TextGrid"),
