@@ -1,5 +1,6 @@
 """The tiers of an ELAN file, with times for the annotations that have none of their own."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
@@ -10,11 +11,16 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from tbsr.corpus.annotation_tiers import Label, Tier
 from tbsr.errors import FileError
-from tbsr.text import fold
+from tbsr.text import UNDECODED, decode, fold
 
 #: A tier with one of these relations to its parent has the same segments.
 _SHARING_TIMES = ("Symbolic_Association", "Symbolic_Subdivision", "Time_Subdivision")
 _CURE = "restore a whole copy, or open it in ELAN and save it again"
+
+#: Control characters, which come with pasted text and which XML forbids, even as references.
+_CONTROL = re.compile(r"[\x01-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*1?[\da-fA-F]|0*(?:[12]?\d|3[01]));")
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
+_LAST_TAG = "</ANNOTATION_DOCUMENT>"
 
 #: Milliseconds, or the id of a time slot that has no value.
 _Point = int | str
@@ -31,7 +37,7 @@ class _Place(NamedTuple):
 
 def read_eaf(path: Path, content: bytes) -> list[Tier]:
     try:
-        root = fromstring(content)
+        root = fromstring(_mended(content))
     except (ParseError, ValueError, LookupError) as error:
         problem = f"this is cut short, damaged or not XML ({error})"
         raise FileError(path, None, f"{problem}; {_CURE}") from None
@@ -45,12 +51,29 @@ def read_eaf(path: Path, content: bytes) -> list[Tier]:
         raise FileError(path, None, f"{problem}; {_CURE}") from None
 
 
+def _mended(content: bytes) -> str | bytes:
+    """Without the harmless faults of scripts and editors, at which an XML parser would stop."""
+    document = "".join("".join(decode([content])).partition(_LAST_TAG)[:2])
+    if UNDECODED in document:
+        return content  # XML may declare an encoding of its own
+    return _BARE_AMPERSAND.sub("&amp;", _CONTROL.sub(" ", document)).lstrip()
+
+
 def _check_ids(path: Path, root: Element) -> None:
-    keys = ("TIER_ID", "TIME_SLOT_ID", "ANNOTATION_ID")
-    uses = Counter((key, e.get(key)) for e in root.iter() for key in keys if key in e.attrib)
-    for (key, name), times in uses.items():
-        if times > 1:
-            raise FileError(path, None, f"the {key} '{name}' is used twice; rename one of them")
+    """An id may be repeated only where that leaves no doubt of what it refers to."""
+    links = ("ANNOTATION_REF", "PREVIOUS_ANNOTATION")
+    annotations = _annotations(root)
+    linked = {annotation.get(link) for annotation in annotations for link in links}
+    slots = {(slot.get("TIME_SLOT_ID"), slot.get("TIME_VALUE")) for slot in root.iter("TIME_SLOT")}
+    ids = {
+        "TIER_ID": [tier.get("TIER_ID") for tier in root.iterfind("TIER")],
+        "TIME_SLOT_ID": [name for name, _ in slots],
+        "ANNOTATION_ID": [n for one in annotations if (n := one.get("ANNOTATION_ID")) in linked],
+    }
+    for key, names in ids.items():
+        for name, uses in Counter(filter(None, names)).most_common(1):
+            if uses > 1:
+                raise FileError(path, None, f"the {key} '{name}' is used twice; rename one of them")
 
 
 def _origin(path: Path, root: Element) -> int:
@@ -73,13 +96,13 @@ def _origin(path: Path, root: Element) -> int:
 def _tiers(root: Element, origin: int) -> list[Tier]:
     elements = {element.attrib["TIER_ID"]: element for element in root.iterfind("TIER")}
     parents = {name: element.get("PARENT_REF", "") for name, element in elements.items()}
-    graph = {name: [parent] if parent else [] for name, parent in parents.items()}
+    graph = {name: {parent} & elements.keys() for name, parent in parents.items()}
     relations = {
         kind.get("LINGUISTIC_TYPE_ID"): kind.get("CONSTRAINTS")
         for kind in root.iterfind("LINGUISTIC_TYPE")
     }
     spans = _spans(root)
-    by_id = {inner.get("ANNOTATION_ID", ""): inner for inner in _annotations(root)}
+    by_id = {key: one for one in _annotations(root) if (key := one.get("ANNOTATION_ID"))}
     places: dict[Element, _Place] = {}
     tiers: dict[str, Tier] = {}
     for name in TopologicalSorter(graph).static_order():
@@ -91,9 +114,11 @@ def _tiers(root: Element, origin: int) -> list[Tier]:
         _place_referring(annotations, by_id, places)
         labels, participant = _labels(annotations, places, origin), element.get("PARTICIPANT", "")
         tier = tiers[name] = Tier(name, labels, participant.strip(), kind, parent)
-        if lost := [annotation for annotation in annotations if annotation not in places]:
+        if lost := [one for one in annotations if one not in places and _text(one)]:
             what = f"the annotation {lost[0].get('ANNOTATION_ID')} ('{_text(lost[0])[:40]}')"
             tier.problem = f"{what} has no place in time; align it in ELAN, or delete it"
+            if parents[name] and not parent:
+                tier.problem = f"{what} depends on the missing tier '{parents[name]}'; {_CURE}"
         if parent and relations.get(kind) in _SHARING_TIMES:
             free = {*parent.vacant, *(label[:2] for label in parent.labels)}
             free -= {label[:2] for label in labels}

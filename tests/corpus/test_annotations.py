@@ -325,6 +325,33 @@ def test_nulls_do_not_hide_a_cut(read, text):
             read(text[:length].ljust(len(text), "\0"), "*")
 
 
+SOUND = eaf(tier("text", [("a1", 0, 1000, "thé & pain"), ("a2", 1000, 2000, "d")]))
+SLOT = '<TIME_SLOT TIME_SLOT_ID="ts0" TIME_VALUE="0"/>'
+UNPLACED = tier("", [("b1", "gone", "", "")], "one")[0].partition(">")[2]
+HARMLESS = {
+    "blank lines first": ("\n \n" + SOUND, "utf-8"),
+    "junk last": (SOUND + "\0\0<TIER>ÿ", "utf-8"),
+    "saved as UTF-16": (SOUND, "utf-16"),
+    "declared as Latin-1": (SOUND.replace("UTF-8", "ISO-8859-1"), "latin-1"),
+    "bare ampersand": (SOUND.replace("&amp;", "&"), "utf-8"),
+    "references": (SOUND.replace("é &amp; ", "&#233;&#10;&#x26;\r\n"), "utf-8"),
+    "control characters": (SOUND.replace(" &amp; ", "\x0b&amp;&#11;"), "utf-8"),
+    "fractional time": (SOUND.replace('VALUE="1000"', 'VALUE="1000.0"'), "utf-8"),
+    "repeated slot": (SOUND.replace(SLOT, 2 * SLOT), "utf-8"),
+    "repeated id": (SOUND.replace('"a2"', '"a1"'), "utf-8"),
+    "missing type": (SOUND.replace('REF="top"', 'REF="gone"'), "utf-8"),
+    "missing parent": (SOUND.replace("<TIER ", '<TIER PARENT_REF="gone" '), "utf-8"),
+    "empty orphan": (SOUND.replace("</TIER>", UNPLACED), "utf-8"),
+}
+
+
+@pytest.mark.parametrize("fault", HARMLESS)
+def test_an_elan_file_is_read_despite_harmless_faults(read, fault):
+    text, encoding = HARMLESS[fault]
+    found = read(text, encoding=encoding, suffix=".eaf")
+    assert found == [(0, 1, "thé & pain", ""), (1, 2, "d", "")]
+
+
 def test_a_label_that_is_not_closed_does_not_swallow_the_next(read):
     with pytest.raises(FileError, match=r"TextGrid:\d+: .*damaged"):
         read(TWO_TIERS.replace(' c"', " c"))
