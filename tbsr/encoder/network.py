@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from safetensors import SafetensorError
 from torch.nn.functional import gelu
 
 from tbsr.arrays import Floats
+from tbsr.encoder.source import has_safetensors
 from tbsr.errors import FileError
 from tbsr.features.cepstra import WINDOW_SECONDS
 from tbsr.features.frames import FRAMES_PER_SECOND
@@ -31,6 +33,9 @@ class Network:
         transformers.logging.disable_progress_bar()
         try:
             self._load(folder, layer)
+        except (UnpicklingError, EOFError):
+            problem = "its weights are damaged, or hold more than tensors and could run code"
+            raise FileError(folder, None, f"{problem}; get another copy of them") from None
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             reason = str(error).strip().partition("\n")[0]
             raise FileError(folder, None, f"cannot load this encoder: {reason}") from None
@@ -68,7 +73,8 @@ class Network:
             folder,
             config=config,
             dtype=torch.float32,
-            use_safetensors=True,
+            use_safetensors=has_safetensors(folder),
+            weights_only=True,
             output_loading_info=True,
             **safely,
         )

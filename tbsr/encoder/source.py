@@ -2,6 +2,9 @@
 
 import hashlib
 import logging
+import os
+from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -10,14 +13,17 @@ from tbsr.errors import FileError, TbsrError
 
 log = logging.getLogger(__name__)
 
-#: Nothing else is fetched or read: no code, and no pickled weights.
-PATTERNS = (
-    "config.json",
-    "preprocessor_config.json",
+#: Only these files are fetched or read, and never any code.
+CONFIG, EXTRACTOR = "config.json", "preprocessor_config.json"
+#: Where transformers 5 saves the extractor's settings, beside those of a tokeniser.
+PROCESSOR = "processor_config.json"
+#: Weights are whole, or else an index and its shards. Pickled ones are the last resort.
+SAFETENSORS = (
     "model.safetensors",
     "model.safetensors.index.json",
     "model-?????-of-?????.safetensors",
 )
+PICKLED = "pytorch_model.bin", "pytorch_model.bin.index.json", "pytorch_model-?????-of-?????.bin"
 
 
 class Source(NamedTuple):
@@ -37,17 +43,20 @@ def require_libraries() -> None:
 def find_encoder(name: str, revision: str | None = None) -> tuple[Source, Path]:
     """The encoder and its folder. One from the Hub is fetched into the usual cache."""
     require_libraries()
-    if (folder := Path(name)).is_dir():
+    if (folder := _as_folder(name)).is_dir():
         name, revision = str(folder.resolve()), None
     elif folder.is_absolute() or name.startswith("."):
         raise FileError(name, None, "there is no such folder; check the encoder's path")
     else:
         folder = _fetch(name, revision)
         revision = folder.name
-    if not (folder / "config.json").is_file():
+    if not (folder / CONFIG).is_file():
         raise FileError(name, None, "found no config.json; name a Hugging Face speech encoder")
-    if not any(path.suffix == ".safetensors" for path in _files(folder)):
-        problem = "found no model.safetensors, and other weights can run code; convert them first"
+    if not _files(folder, [EXTRACTOR, PROCESSOR]):
+        problem = f"found no {EXTRACTOR} or {PROCESSOR}; save the feature extractor there too"
+        raise FileError(name, None, problem)
+    if not _weights(folder):
+        problem = f"found no {SAFETENSORS[0]} or {PICKLED[0]}; name an encoder with PyTorch weights"
         raise FileError(name, None, problem)
     return Source(name, revision, _digest(folder)), folder
 
@@ -70,19 +79,31 @@ def local_digest(name: str) -> str:
     """What a stage's fingerprint needs beyond an encoder's name, without asking the Hub."""
     if name:
         require_libraries()
-    return _digest(Path(name)) if name and Path(name).is_dir() else "none"
+    return _digest(folder, PROCESSOR) if name and (folder := _as_folder(name)).is_dir() else "none"
 
 
-def _digest(folder: Path) -> str:
+def has_safetensors(folder: Path) -> bool:
+    return any(path.suffix == ".safetensors" for path in _files(folder, SAFETENSORS))
+
+
+def _as_folder(name: str) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111  (Path's own raises on an unknown user)
+
+
+def _weights(folder: Path) -> list[Path]:
+    return _files(folder, SAFETENSORS if has_safetensors(folder) else PICKLED)
+
+
+def _digest(folder: Path, *others: str) -> str:
     whole = hashlib.sha256()
-    for path in _files(folder):
+    for path in [*_files(folder, [CONFIG, EXTRACTOR, *others]), *_weights(folder)]:
         with path.open("rb") as file:
             whole.update(hashlib.file_digest(file, "sha256").digest())
     return whole.hexdigest()[:16]
 
 
-def _files(folder: Path) -> list[Path]:
-    return [path for pattern in PATTERNS for path in sorted(folder.glob(pattern))]
+def _files(folder: Path, patterns: Sequence[str]) -> list[Path]:
+    return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
 
 
 def _fetch(name: str, revision: str | None) -> Path:
@@ -93,7 +114,13 @@ def _fetch(name: str, revision: str | None) -> Path:
         log.info("fetching %s, unless it is in Hugging Face's cache", name)
     disable_progress_bars()  # they appear even for files that are in the cache
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=list(PATTERNS)))
+        fetch = partial(snapshot_download, name)
+        folder = Path(fetch(revision=revision, allow_patterns=[CONFIG, EXTRACTOR, *SAFETENSORS]))
+        if not (folder / EXTRACTOR).is_file():
+            fetch(revision=folder.name, allow_patterns=[PROCESSOR])
+        if not has_safetensors(folder):  # many a model has the same weights in both forms
+            fetch(revision=folder.name, allow_patterns=[*PICKLED])
+        return folder
     except (OSError, ValueError) as error:
         reason = str(error).strip().partition("\n")[0]
         problem = f"this is no folder, and cannot be fetched from the Hugging Face Hub ({reason})"

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from hashlib import sha256
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,7 +93,7 @@ def test_a_moved_encoder_is_accepted_and_another_refused(tmp_path):
         find_again(source)
 
 
-def test_pickled_weights_and_remote_code_are_never_run(tmp_path):
+def test_remote_code_is_never_run(tmp_path):
     config = json.loads((save_small(tmp_path) / "config.json").read_text())
     classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
     config |= {"model_type": "own", "auto_map": classes}
@@ -100,9 +102,84 @@ def test_pickled_weights_and_remote_code_are_never_run(tmp_path):
     with pytest.raises(TbsrError, match="cannot load this encoder"):
         load_network(tmp_path, None)
     assert not (tmp_path / "ran").exists()
-    (tmp_path / "model.safetensors").rename(tmp_path / "pytorch_model.bin")
-    with pytest.raises(TbsrError, match=r"found no model\.safetensors"):
+
+
+class Trap:
+    """Unpickling it makes a file."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_pickled_weights_that_would_run_code_or_are_cut_short_are_refused(tmp_path):
+    (save_small(tmp_path) / "model.safetensors").unlink()
+    with pytest.raises(TbsrError, match=r"found no model\.safetensors or pytorch_model\.bin"):
         find_encoder(str(tmp_path))
+    torch.save({"weight": Trap(tmp_path / "ran")}, weights := tmp_path / "pytorch_model.bin")
+    with pytest.raises(TbsrError, match="could run code"):
+        load_network(tmp_path, None)
+    assert not (tmp_path / "ran").exists()
+    for content in (weights.read_bytes()[:200], b"", b"version https://git-lfs"):
+        weights.write_bytes(content)
+        with pytest.raises(TbsrError, match=r"damaged|cannot load"):
+            load_network(tmp_path, None)
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A folder that stands for a repository on the Hub."""
+
+    def download(name, revision, allow_patterns):
+        (snapshot := tmp_path / "commit").mkdir(exist_ok=True)
+        for pattern in allow_patterns:
+            for path in (tmp_path / "hub").glob(pattern):
+                shutil.copy(path, snapshot)
+        return str(snapshot)
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    return save_small(tmp_path / "hub")
+
+
+@pytest.mark.parametrize("form", ["processor", "shards", "pickled", "pickled long ago"])
+def test_each_form_on_the_hub_gives_the_same_frames(hub, form):
+    expected = load_network(hub, 2).encode(noise(1), 98)
+    model = transformers.Wav2Vec2ForPreTraining.from_pretrained(hub)
+    weights = {name: value.clone() for name, value in model.state_dict().items()}
+    if form == "processor":
+        (hub / "vocab.json").write_text('{"<pad>": 0, "a": 1}')
+        tokenizer = transformers.Wav2Vec2CTCTokenizer(str(hub / "vocab.json"))
+        extractor = transformers.Wav2Vec2FeatureExtractor()
+        transformers.Wav2Vec2Processor(extractor, tokenizer).save_pretrained(hub)
+        (hub / "preprocessor_config.json").unlink()
+    elif form == "shards":
+        model.save_pretrained(hub / "parts", max_shard_size="100KB")
+        shutil.copytree(hub / "parts", hub, dirs_exist_ok=True)
+    elif form == "pickled":
+        torch.save(weights, hub / "pytorch_model.bin")
+    else:  # as XLS-R's are
+        for new, old in (("original0", "weight_g"), ("original1", "weight_v")):
+            weights = {
+                k.replace(f"parametrizations.weight.{new}", old): v for k, v in weights.items()
+            }
+        torch.save(weights, hub / "pytorch_model.bin", _use_new_zipfile_serialization=False)
+    if form != "processor":
+        (hub / "model.safetensors").unlink()
+    source, folder = find_encoder("someone/small")
+    np.testing.assert_array_equal(load_network(folder, 2).encode(noise(1), 98), expected)
+    assert find_again(source, str(hub)) == hub
+
+
+def test_spare_forms_are_not_fetched_and_leave_the_digest_alone(hub):
+    names = "config.json", "preprocessor_config.json", "model.safetensors"
+    digests = b"".join(sha256((hub / name).read_bytes()).digest() for name in names)
+    for spare in ("pytorch_model.bin", "processor_config.json"):
+        (hub / spare).write_text("{}")
+    source, folder = find_encoder("someone/small")
+    assert {path.name for path in folder.iterdir()} == {*names}
+    assert source.digest == find_encoder(str(hub))[0].digest == sha256(digests).hexdigest()[:16]
 
 
 def test_a_layer_that_is_not_there_is_an_error(tmp_path):
