@@ -1,5 +1,6 @@
 """What the numerical code shares: the kernel decorator, ragged arrays and their storage."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -27,6 +28,11 @@ int64 = cast(Callable[[Any], int], np.int64)
 
 #: No approximate division: only a loop's vector form has it, and addresses decide which form runs.
 FAST_MATH = "nnan", "ninf", "nsz", "contract", "reassoc"
+
+#: Windows can neither move nor delete a folder while a file in it is mapped.
+CAN_MAP = sys.platform != "win32"
+#: In bytes. A smaller file is not worth one of the 256 that macOS lets a process have open.
+SMALLEST_MAP = 2**20
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -87,11 +93,14 @@ def load_packed(path: Path, kind: type[Record]) -> Record:
         return kind._make(packed[name] for name in kind._fields)
 
 
-def load(folder: Path, kind: type[Record]) -> Record:
-    """Memory-map what `save` wrote.
+def load(folder: Path, kind: type[Record], mapped: bool = CAN_MAP) -> Record:
+    """What `save` wrote. A large array is memory-mapped, and so keeps a file open while it lives.
 
     Copy-on-write maps look writable to numba, so one compilation serves loaded and fresh arrays.
     """
-    return kind._make(
-        np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c")) for name in kind._fields
-    )
+
+    def read(path: Path) -> NDArray[Any]:
+        large = mapped and path.stat().st_size >= SMALLEST_MAP
+        return np.asarray(np.load(path, mmap_mode="c" if large else None))
+
+    return kind._make(read(folder / f"{name}.npy") for name in kind._fields)

@@ -36,7 +36,7 @@ class Journal:
         done = next((n for n in range(count, 0, -1) if self.find(name, n)), 0)
         if kept := self.find(name, done):
             log.info("resuming %s after iteration %d of %d", name, done, count)
-            state = arrays.load(kept, type(state))
+            state = arrays.load(kept, type(state), mapped=False)
         with progress(name if shown else None, count - done) as bar:
             for number in range(done, count):
                 state = step(state, number)
@@ -48,7 +48,7 @@ class Journal:
 
     def once(self, name: str, kind: type[Record], make: Callable[[], Record]) -> Record:
         if kept := self.find(name):
-            return arrays.load(kept, kind)
+            return arrays.load(kept, kind, mapped=False)
         self.keep(name, record := make())
         return record
 

@@ -4,20 +4,22 @@ import threading
 import weakref
 from collections.abc import Callable, Sequence
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tbsr.arrays import Floats
 
+Item = TypeVar("Item")
+
 #: A spool moves to a temporary file at this many bytes.
 IN_MEMORY = 4 * 2**20
 
 
-class Computed(Sequence[Floats]):
+class Computed(Sequence[Item]):
     """``function(n)`` for each n below `count`, computed afresh whenever it is asked for."""
 
-    def __init__(self, function: Callable[[int], Floats], count: int) -> None:
+    def __init__(self, function: Callable[[int], Item], count: int) -> None:
         self._function, self._numbers = function, range(count)
 
     def __len__(self) -> int:

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
@@ -55,6 +56,16 @@ def work(root, version):
 
 def count_up(state, _):
     return State(state.values + 1, state.scalar + 1)
+
+
+def test_resumed_steps_and_small_arrays_keep_no_file_open(tmp_path):
+    journal, state = Journal(tmp_path), State(np.ones(arrays.SMALLEST_MAP), np.array(1))
+    journal.keep("step", state)
+    before = len(list(Path("/dev/fd").iterdir()))
+    resumed = [journal.once("step", State, None) for _ in range(3)]
+    small = [arrays.load(journal.find("step"), State).scalar for _ in range(3)]
+    assert len(list(Path("/dev/fd").iterdir())) <= before
+    assert small == [found.values[-1] for found in resumed] == [1, 1, 1]
 
 
 def numbers(folder):

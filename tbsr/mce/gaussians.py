@@ -41,14 +41,15 @@ def _accumulate(
 ) -> tuple[float, Floats]:
     keys = mixtures.keys()
 
-    def accumulate(own: Confusions) -> tuple[float, Floats]:
-        rows, frames = np.unique(own.rows, return_inverse=True)
-        cells = powers(values[rows]), frames, own.classes
-        loss, _, gradient = expected_errors(own, _costs(keys, mixtures.offsets, *cells))
+    def accumulate(number: int) -> tuple[float, Floats]:
+        batch = confusions[number]
+        rows, frames = np.unique(batch.rows, return_inverse=True)
+        cells = powers(values[rows]), frames, batch.classes
+        loss, _, gradient = expected_errors(batch, _costs(keys, mixtures.offsets, *cells))
         return loss, _statistics(keys, mixtures.offsets, *cells, TEMPERATURE * gradient)
 
     loss, statistics = 0.0, np.zeros((len(keys), keys.shape[1] + 1))
-    for part in workers.map(accumulate, confusions):
+    for part in workers.map(accumulate, range(len(confusions))):
         loss += part[0]
         statistics += part[1]
     return loss, statistics

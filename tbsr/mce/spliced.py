@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import zip_longest
 
 import numpy as np
 
@@ -38,9 +37,10 @@ def confusion_batches(
     root_scale = warping_of(settings, values.shape[1]).root_scale
     rivals = [(bank, lay_out(templates, bank)) for bank in banks]
 
-    def evaluate(pair: Sequence[Confusions | None], metric: SparseMetric) -> Evaluation:
+    def evaluate(number: int, metric: SparseMetric) -> Evaluation:
         matrices = metric.matrices().astype(np.float32)
-        sides = [(own, *rival) for own, rival in zip(pair, rivals, strict=True) if own]
+        folds = zip(confusions, rivals, strict=True)
+        sides = [(fold[number], *rival) for fold, rival in folds if number < len(fold)]
 
         def loss(side: tuple[Confusions, Bank, Layout]) -> Evaluation:
             return spliced_loss(*side, values, templates, matrices, root_scale)
@@ -50,7 +50,7 @@ def confusion_batches(
         gradient = metric.gradient(np.sum(gradients, axis=0) / frames)
         return Evaluation(sum(losses) / frames, sum(errors) / frames, gradient)
 
-    return [partial(evaluate, pair) for pair in zip_longest(*confusions)]
+    return [partial(evaluate, number) for number in range(max(map(len, confusions)))]
 
 
 def spliced_loss(

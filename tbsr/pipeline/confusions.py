@@ -1,5 +1,6 @@
 """The confusions in an experiment: stage 3 gathers them, and both it and stage 5 train on them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from tbsr.arrays import Ints
 from tbsr.decode.listener import Listener
 from tbsr.features.frames import Frames
 from tbsr.lang.language import Language
+from tbsr.lazy import Computed
 from tbsr.mce.confusions import Confusions
 from tbsr.mce.folds import FOLDS, speaker_folds
 from tbsr.mce.gathering import deal_batches, gather
@@ -45,17 +47,15 @@ def save_confusions(
         journal.share(name, folder)
 
 
-def load_confusions(job: Job, view: View) -> list[list[Confusions]]:
-    """The batches of each fold that a view may learn from."""
-    views = job.views[: job.views.index(view) + 1]
-    return [
-        [
-            arrays.load(batch, Confusions)
-            for own in views
-            for batch in sorted(_folder(job, own, fold).glob("[0-9]*"))
-        ]
-        for fold in FOLDS
+def load_confusions(job: Job, view: View, folds: Sequence[int] = FOLDS) -> Sequence[Confusions]:
+    """The batches that a view may learn from. Each keeps its files open only while it is in use."""
+    batches = [
+        batch
+        for fold in folds
+        for seen in job.views[: job.views.index(view) + 1]
+        for batch in sorted(_folder(job, seen, fold).glob("[0-9]*"))
     ]
+    return Computed(lambda number: arrays.load(batches[number], Confusions), len(batches))
 
 
 def _folder(job: Job, view: View, fold: int) -> Path:

@@ -1,4 +1,6 @@
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from plain_search import all_paths, random_lattice
 from scipy.special import softmax
 from toy_world import DIMENSIONS, World, plain_dtw
 
+from tbsr import arrays
 from tbsr.align.gmm import powers, state_costs
 from tbsr.decode.dtw import warping_of
 from tbsr.decode.lattice import Weights, language_costs
@@ -19,6 +22,7 @@ from tbsr.mce.neighbours import find_neighbours
 from tbsr.mce.objective import evaluate, neighbour_batches
 from tbsr.mce.spliced import confusion_batches
 from tbsr.mce.training import initial_metric, train
+from tbsr.pipeline.confusions import load_confusions
 from tbsr.settings import MetricSettings
 
 PAPER_FORM = MetricSettings(distance="root", gammas=(1.2, 1, 1.4), temperature=0, slope=0.3)
@@ -57,6 +61,35 @@ def batches_of(world, rivals, start, settings, workers):
     owners = [np.unique(templates.utterances[own]) for own in queries]
     confusions = [[confusions_in(world, half) for half in np.array_split(own, 4)] for own in owners]
     return confusion_batches(confusions, world.frames.values, templates, banks, settings, workers)
+
+
+def test_batches_on_disk_train_alike_with_few_files_open(noisy, workers, tmp_path, monkeypatch):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr(arrays, "SMALLEST_MAP", 0)
+    job = SimpleNamespace(views=["final"], folder=lambda _: tmp_path)
+    templates, queries, banks = folded(noisy, workers)
+    speech = [np.unique(templates.utterances[chosen])[:30] for chosen in queries]
+    held = [[confusions_in(noisy, [u]) for u in fold] for fold in speech]
+    for fold, batches in enumerate(held):
+        for number, batch in enumerate(batches):
+            arrays.save(tmp_path / f"final/confusions/{fold}/{number:05}", batch)
+
+    def trained(whole, folds):
+        values, settings = noisy.frames.values, MetricSettings(epochs=1)
+        batches = confusion_batches(folds, values, templates, banks, settings, workers)
+        *_, last = train(noisy.metric, batches, settings)
+        mixtures = train_mixtures(noisy.listener.mixtures, values, whole, 2, workers)
+        return [array.tobytes() for array in (*last.metric, *mixtures)]
+
+    expected, limits = trained(held[0] + held[1], held), resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (len(list(Path("/dev/fd").iterdir())) + 80, limits[1])
+    )
+    try:
+        folds = [load_confusions(job, "final", [fold]) for fold in FOLDS]
+        assert trained(load_confusions(job, "final"), folds) == expected
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
 def rows_of(world, frames):

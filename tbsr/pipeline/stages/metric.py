@@ -92,7 +92,8 @@ def _train(job: Job, view: View, start: SparseMetric) -> Iterator[Checkpoint]:
     chosen, folds = job.visible(view)[templates.utterances], training_folds(job)
     banks = rival_banks(templates, chosen, folds, tying.classes, sharpen, workers)
     if settings.rivals == "confusions":
-        confusions, values = load_confusions(job, view), project.load_frames(job).values
+        confusions = [load_confusions(job, view, [fold]) for fold in FOLDS]
+        values = project.load_frames(job).values
         batches = confusion_batches(confusions, values, templates, banks, settings, workers)
     else:
         queries = [chosen & (folds[templates.utterances] == fold) for fold in FOLDS]

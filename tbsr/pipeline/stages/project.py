@@ -71,7 +71,7 @@ def run(job: Job) -> None:
     many = settings.gaussians or max(few, supported)
     for view in job.views:
         likeliest = _fit_hmm(job, view, "ml", trainer.frames, tying, alignment, many)
-        confusions = [batch for fold in load_confusions(job, view) for batch in fold]
+        confusions = load_confusions(job, view)
         training = trainer.frames.values, confusions, settings.mce_iterations, job.workers
         trained = train_mixtures(likeliest, *training, job.journal.part(view))
         arrays.save(job.out / view / "mixtures/mce", trained)
