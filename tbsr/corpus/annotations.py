@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.corpus.annotation_tiers import Tier, choose, speaker_of
+from tbsr.corpus.corrections import corrected, split_record
 from tbsr.corpus.elan import read_eaf
 from tbsr.corpus.praat import read_textgrid
 from tbsr.errors import FileError
@@ -28,7 +29,10 @@ def read_annotations(path: Path, tiers: Sequence[str]) -> list[Segment]:
     """The sorted segments of the tiers named or matched, or by default of the transcript."""
     if path.suffix.lower() not in READERS:
         raise FileError(path, None, "this kind of file is not read; give a .TextGrid or .eaf")
-    chosen = choose(path, READERS[path.suffix.lower()](path, read_bytes(path, TEXT_BYTES)), tiers)
+    found, record = split_record(READERS[path.suffix.lower()](path, read_bytes(path, TEXT_BYTES)))
+    chosen = choose(path, found, tiers)
+    if not tiers:
+        chosen = [corrected(path, tier, found, record) for tier in chosen]
     chosen = [*map(_pass_over_ignored, chosen)]
     segments = [segment for tier in chosen for segment in _segments(path, tier)]
     taken = {(segment.start, segment.end) for segment in segments}

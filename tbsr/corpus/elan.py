@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from tbsr.corpus.annotation_tiers import Label, Tier
+from tbsr.corpus.corrections import CHECKSUM
 from tbsr.errors import FileError
 from tbsr.text import UNDECODED, decode, fold
 
@@ -45,7 +46,7 @@ def read_eaf(path: Path, content: bytes) -> list[Tier]:
         raise FileError(path, None, "this XML is not ELAN's; give an .eaf that ELAN has saved")
     try:
         _check_ids(path, root)
-        return _tiers(root, _origin(path, root))
+        return [*_tiers(root, _origin(path, root)), *_checksums(root)]
     except (ValueError, LookupError, OverflowError, RecursionError) as error:
         problem = f"a part of this ELAN file is missing or wrong ({error})"
         raise FileError(path, None, f"{problem}; {_CURE}") from None
@@ -74,6 +75,12 @@ def _check_ids(path: Path, root: Element) -> None:
         for name, uses in Counter(filter(None, names)).most_common(1):
             if uses > 1:
                 raise FileError(path, None, f"the {key} '{name}' is used twice; rename one of them")
+
+
+def _checksums(root: Element) -> list[Tier]:
+    """A draft's record, which a TextGrid can keep only as a tier."""
+    records = root.findall(f"HEADER/PROPERTY[@NAME='tbsr:{CHECKSUM}']")
+    return [Tier(CHECKSUM, [Label(0, 0, _text(record))]) for record in records]
 
 
 def _origin(path: Path, root: Element) -> int:

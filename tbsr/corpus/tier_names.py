@@ -19,6 +19,8 @@ class Role(Enum):
 WORDS = {
     Role.OTHER: re.compile(
         r"transl.*|tradu[ckz].*|übersetz.*|vertaling|terjemahan|перевод|free|lit(eral)?|ft.?|tf|tl"
+        r"|trad|meanings?|översättning|oversettelse|oversættelse|käännös|tłumaczenie|překlad"
+        r"|переклад|μετάφραση|çeviri|tafsiri|tarjuma|ترجم[ةه]|翻译|翻譯|翻訳|번역"
         r"|en|eng|english|french|spanish|german|portuguese|russian|indonesian|chinese"
         r"|gloss.*|glos[ae]s?|gls?|ge|gn|ps|pos|msa|morph.*|mb|lemmas?|lex(ical|emes?)?"
         r"|notes?|notas?|nt|comm?ent.*|remarks?|kommentare?|title|topics?|date|dt|meta(data)?"
@@ -55,6 +57,14 @@ def parse_name(name: str) -> Name:
     kind, at, speaker = name.partition("@")
     role, before = _parse_kind(kind)
     return Name(role, (speaker if at else before).strip(), is_marked=bool(at))
+
+
+def sibling_name(name: str, kind: str) -> str:
+    """``ann - words 2`` for ``ann - phrases 2``, or "" if the name is not of tbsr's phrases."""
+    ours = _OURS.fullmatch(name)
+    return (
+        name[: ours.start(2)] + kind + name[ours.end(2) :] if ours and ours[2] == "phrases" else ""
+    )
 
 
 def _parse_kind(kind: str) -> tuple[Role, str]:

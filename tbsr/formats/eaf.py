@@ -7,8 +7,9 @@ from itertools import count
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from tbsr.corpus.corrections import CHECKSUM
 from tbsr.corpus.utterance import is_command
-from tbsr.formats.tiers import Tier, tiers
+from tbsr.formats.tiers import Tier, checksums, tiers
 from tbsr.formats.timeline import printable
 from tbsr.transcript import Transcript
 
@@ -32,6 +33,8 @@ def eaf(transcripts: Sequence[Transcript], unit: str, folder: Path | None) -> st
         SubElement(header, "MEDIA_DESCRIPTOR", _media(Path(source), folder))
     last_id = sum(len(tier.marks) for tier in found)
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(last_id)
+    if record := checksums(found):
+        SubElement(header, "PROPERTY", NAME=f"tbsr:{CHECKSUM}").text = record
     _add_tiers(root, found, _add_time_slots(root, found))
     for kind, parent in {tier.kind: tier.parent for tier in found}.items():
         rules = {"TIME_ALIGNABLE": "false", "CONSTRAINTS": ASSOCIATION} if parent else {}

@@ -7,9 +7,11 @@ from dataclasses import replace
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
 from tbsr.corpus.audio import read_blocks, sample_rate
+from tbsr.corpus.corrections import CHECKSUM
+from tbsr.corpus.trigraphs import to_praat
 from tbsr.errors import AudioError
-from tbsr.formats.tiers import tiers
-from tbsr.formats.timeline import end_of, milliseconds
+from tbsr.formats.tiers import Tier, checksums, tiers
+from tbsr.formats.timeline import Mark, end_of, milliseconds
 from tbsr.transcript import Transcript
 
 
@@ -17,12 +19,14 @@ def textgrid(transcripts: Sequence[Transcript], unit: str) -> str:
     found = tiers(transcripts, unit)
     # Praat refuses a grid of no length, or one that a label sticks out of.
     end = max(1, _recording_end(transcripts), *(own.marks[-1].end for own in found if own.marks))
+    if record := checksums(found):
+        found.append(Tier(CHECKSUM, CHECKSUM, "", [Mark(record, 0, end)], None))
     extent = {"xmin": 0, "xmax": end / 1000}
     entries = [
         {
             "class": "IntervalTier",
-            "name": tier.name,
-            "entries": [(mark.start / 1000, mark.end / 1000, mark.text) for mark in tier.marks],
+            "name": to_praat(tier.name),
+            "entries": [(m.start / 1000, m.end / 1000, to_praat(m.text)) for m in tier.marks],
             **extent,
         }
         for tier in found

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tbsr.corpus.corrections import checksum_record
 from tbsr.formats.phrases import phrases
 from tbsr.formats.timeline import Mark, marks, speakers_of
 from tbsr.transcript import Transcript
@@ -39,6 +40,13 @@ def tiers(transcripts: Sequence[Transcript], unit: str) -> list[Tier]:
                 parent = names[main] if kind == "confidence" else None
                 found.append(Tier(name, kind, speaker, labels, parent))
     return found
+
+
+def checksums(found: Sequence[Tier]) -> str:
+    """What shows later whether the phrases or the words were corrected, or "" if there are none."""
+    kind = "words" if any(tier.kind == "words" for tier in found) else "phones"
+    texts = [[mark.text for mark in t.marks] for t in found if t.kind == kind and t.marks]
+    return checksum_record(kind, texts) if texts else ""
 
 
 def _layers(transcript: Transcript, main: str) -> Layers:

@@ -67,7 +67,7 @@ def test_an_alignment_is_a_textgrid_of_the_whole_recording(trained, meeting, tbs
         words, phones = (grid.get_tier_by_name(f"{speaker} - {own}") for own in ("words", "phones"))
         assert tuple(word.text for word in words) == turn.words
         assert len(phones) > len(words)
-    assert len(grid.tiers) == 6
+    assert len(grid.tiers) == 7  # three for each speaker, and the checksum
 
 
 def test_phones_are_aligned_as_ctm_by_default(trained, corpus, tbsr, tmp_path):

@@ -114,4 +114,5 @@ def read_tiers(text, name):
             if own.text
         ]
         for tier in file
+        if tier.name != "checksum"
     }
