@@ -17,6 +17,9 @@ _AFTER_LETTER = ":\u00b7\u02d0\u02d1\ua789\u02b0\u02b2\u02b7\u05f3"
 _SILENT = '-_="' + SCRIPT_JOINERS
 #: Even where they are common, these may only part syllables or morphemes.
 _BOUNDARIES = "=~."
+#: A word that has lost its only vowel to an apostrophe, as have m' in Mboshi and 't in Dutch.
+_CONSONANTS = "(?:qu|[b-df-hj-np-tv-zçñŋɲβ-δζθκ-ξπ-ρστφ-ψ]{1,3})"
+_ELIDED = re.compile(f"{_CONSONANTS}'|'{_CONSONANTS}")
 
 
 @cache
@@ -54,6 +57,9 @@ def letter_lexicon(
     """
     longer = sorted(map(_decomposed, split_letters(letters)), key=len, reverse=True)
     letter = re.compile("|".join([*map(re.escape, longer), "."]))
+    elided = [bool(_ELIDED.fullmatch(fold(word))) for word in words if "'" in word]
+    if 2 * sum(elided) > len(elided) and "'" not in longer:  # it is no glottal stop here
+        marks = marks.replace("'", "")
     for apart in (False, True):
         if known and not apart and any(unicodedata.combining(name[0]) for name in known):
             continue
@@ -110,6 +116,7 @@ def _ways(word: str, letter: re.Pattern[str], marks: str, apart: bool) -> list[l
             phones.append(own)
     phones = [unicodedata.normalize("NFC", phone) for phone in phones]
     doubtful = {*_BOUNDARIES, *"'" * ("'" not in marks)}
+    doubtful |= {"'", "\u02bc"} if _ELIDED.fullmatch(fold(word)) else set()
     return [*filter(None, (phones, [own for own in phones if own not in doubtful]))]
 
 

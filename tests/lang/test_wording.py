@@ -61,6 +61,16 @@ def test_a_common_mark_is_a_phone_but_a_boundary_need_not_be():
     assert ways(lexicon, "ka=na") == {"k a = n a", "k a n a"}
 
 
+def test_an_elision_need_not_be_said_but_a_glottal_stop_must():
+    mboshi = wording("Myeré m' ákoo s’ éléngé", "Ng' ódíl' otsωώ").lexicon
+    assert ways(mboshi, "m'") == {"m", "m '"}
+    assert ways(mboshi, "s'") == {"s", "s '"}
+    assert ways(mboshi, "ódíl'") == {"ó d í l", "ó d í l '"}
+    mayan = wording("ka' ma' k'ak' ts'u'", "'a'ole t' in").lexicon
+    assert ways(mayan, "ka'") == {"k a '"}
+    assert ways(mayan, "k'ak'") == {"k ' a k '"}
+
+
 def test_numbers_and_signs_have_no_pronunciation():
     assert list(letter_lexicon(["12", "$5", "a&b", "ma3"], "", "").entries) == ["ma3"]
 
