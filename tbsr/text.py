@@ -71,6 +71,11 @@ def read_lines(path: Path, complain: Complain = stop) -> Iterator[tuple[int, str
             yield number, stripped
 
 
+def split_fields(line: str) -> list[str]:
+    """At spaces and tabs alone, as Kaldi and ARPA files have it."""
+    return [*filter(None, line.replace("\t", " ").split(" "))]
+
+
 def split_words(text: str) -> tuple[str, ...]:
     """At any Unicode space, with accents composed."""
     return tuple(unicodedata.normalize("NFC", text).split())

@@ -2,13 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tbsr.corpus.utterance import as_id
 from tbsr.errors import Complain, FileError, stop
 from tbsr.limits import ID_LENGTH
-from tbsr.text import read_lines, split_words
+from tbsr.text import read_lines, split_fields, split_words
+
+#: A first field with a no-break space or its like in it, where more follows a space or a tab.
+_SPACED_KEY = re.compile(r"(\S++[^\S \t][^ \t]*+)[ \t]+(?=\S)")
+_TABLES = ("wav.scp", "segments", "text", "utt2spk", "spk2gender")
 
 
 @dataclass(frozen=True)
@@ -25,10 +30,12 @@ class Row:
         return split_words(self.value)
 
     def fields(self, *names: str) -> tuple[str, ...]:
-        """The value's words, of which there must be one for each name."""
-        if len(words := self.words) != len(names):
-            raise self.error(f"cannot read this line; write it as: {self.key} {' '.join(names)}")
-        return words
+        """The value's fields, of which there must be one for each name."""
+        whole = tuple(map(_as_key, split_fields(self.value)))
+        for fields in (self.words, whole):
+            if len(fields) == len(names):
+                return fields
+        raise self.error(f"cannot read this line; write it as: {self.key} {' '.join(names)}")
 
     def error(self, message: str) -> FileError:
         """An error that points at this line."""
@@ -38,8 +45,10 @@ class Row:
 def read_table(path: Path, complain: Complain = stop) -> dict[str, Row]:
     """A Kaldi table's rows by key, in the file's order. A key alone has an empty value."""
     table: dict[str, Row] = {}
-    for number, line in read_lines(path, complain):
-        row = _parse_row(path, number, line)
+    lines = [*read_lines(path, complain)]
+    spaced = _spaced_ids(path, [line for _, line in lines])
+    for number, line in lines:
+        row = _parse_row(path, number, line, spaced)
         if len(row.key) > ID_LENGTH:
             complain(row.error(f"an id is over the limit of {ID_LENGTH} characters; shorten it"))
         elif (first := table.setdefault(row.key, row)) is not row:
@@ -62,9 +71,33 @@ def format_table(values: Mapping[str, str]) -> bytes:
     return "".join(f"{key} {values[key]}".rstrip() + "\n" for key in sorted(values)).encode()
 
 
-def _parse_row(path: Path, number: int, line: str) -> Row:
+def _parse_row(path: Path, number: int, line: str, spaced: set[str]) -> Row:
     key, *value = line.split(maxsplit=1)
-    return Row(path, number, unicodedata.normalize("NFC", key), "".join(value))
+    if spaced and (match := _SPACED_KEY.match(line)) and _as_key(match[1]) in spaced:
+        key, value = match[1], [line[match.end() :]]
+    return Row(path, number, _as_key(key), "".join(value))
+
+
+def _as_key(field: str) -> str:
+    return as_id(unicodedata.normalize("NFC", field))
+
+
+def _spaced_ids(path: Path, lines: Sequence[str]) -> set[str]:
+    """The ids that hold a no-break space or its like, as those made from file names may.
+
+    Such a space is also typed after an id. It is part of the id if another table of the folder
+    has that id too. As in a file's name, it then becomes an underscore.
+    """
+    if not (found := {_as_key(match[1]) for match in map(_SPACED_KEY.match, lines) if match}):
+        return found
+    others = [path.with_name(name) for name in _TABLES if name != path.name]
+    rows = (
+        (other.name, split_fields(line))
+        for other in filter(Path.is_file, others)
+        for _, line in read_lines(other, lambda _: None)
+    )
+    ids = (fields[: 1 if name == "text" else 2] for name, fields in rows if fields[1:])
+    return found & {_as_key(field) for fields in ids for field in fields if field.split()[1:]}
 
 
 def _parse_trn(path: Path, number: int, line: str) -> Row:

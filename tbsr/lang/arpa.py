@@ -15,7 +15,7 @@ from tbsr.arrays import Floats, Ints
 from tbsr.errors import Complain, FileError, stop
 from tbsr.lang.packing import open_model
 from tbsr.limits import NGRAM_ORDER, NGRAMS, VOCABULARY
-from tbsr.text import NOT_TEXT, UNDECODED
+from tbsr.text import NOT_TEXT, UNDECODED, split_fields
 
 log = logging.getLogger(__name__)
 
@@ -162,7 +162,7 @@ def _fields(line: str) -> list[str]:
 
     A line in which such a space follows the probability has been typed with those throughout.
     """
-    fields = [*filter(None, line.replace("\t", " ").split(" "))]
+    fields = split_fields(line)
     return fields if fields[0].isascii() else line.split()
 
 

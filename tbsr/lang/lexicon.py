@@ -1,5 +1,6 @@
 """Pronunciation lexicons, as CMUdict, Sphinx, Kaldi and MFA write them."""
 
+import logging
 import math
 import re
 import unicodedata
@@ -9,12 +10,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, islice, takewhile
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 from tbsr.errors import Complain, FileError, stop
 from tbsr.files import read_json, write_json
+from tbsr.lang.headwords import split_entries
 from tbsr.limits import PRONUNCIATION, VOCABULARY
 from tbsr.text import fold, read_lines
+
+log = logging.getLogger(__name__)
 
 #: The phone of a pause.
 SILENCE = 0
@@ -23,8 +28,6 @@ UNKNOWN = 1
 RESERVED_PHONES = ("SIL", "SPN")
 MAX_PHONES = 250
 
-#: No line is split further than this, which is enough to show that it is too long.
-_FIELDS = 2 * PRONUNCIATION
 _COMMENT = re.compile(r"^(;;|#+(\s|$)|##).*|\s#.*")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -132,11 +135,8 @@ def _read_entries(path: Path, complain: Complain) -> Iterator[_Entry]:
     if len(lines := [*islice(read_lines(path, complain), VOCABULARY + 1)]) > VOCABULARY:
         problem = f"this is over the limit of {VOCABULARY:,} lines; keep the words that you need"
         raise FileError(path, None, problem)
-    rows = {
-        line: fields
-        for line, text in lines
-        if (fields := unicodedata.normalize("NFC", _COMMENT.sub("", text)).split(None, _FIELDS))
-    }
+    texts = {n: unicodedata.normalize("NFC", _COMMENT.sub("", text)).rstrip() for n, text in lines}
+    rows = _without_phrases(path, split_entries({n: text for n, text in texts.items() if text}))
     if not rows:
         raise FileError(path, None, "the lexicon is empty; write a line of WORD PHONE... a word")
     columns = _numeric_columns([fields for _, *fields in rows.values()])
@@ -152,6 +152,14 @@ def _read_entries(path: Path, complain: Complain) -> Iterator[_Entry]:
             yield _Entry(line, _VARIANT.sub("", word), probability, fields[len(numbers) :])
             continue
         complain(FileError(path, line, f"{word:.80} {problem}"))
+
+
+def _without_phrases(path: Path, rows: dict[int, list[str]]) -> dict[int, list[str]]:
+    """No transcript or language model can hold a word with a space in it."""
+    if phrases := [f"'{row[0]:.80}' (line {line})" for line, row in rows.items() if " " in row[0]]:
+        message = "%s: %d headwords of several words are left out; list each word alone: %s"
+        log.warning(message, path, len(phrases), shorten(", ".join(phrases[:100]), 300))
+    return {line: row for line, row in rows.items() if " " not in row[0]}
 
 
 def _numeric_columns(rows: list[list[str]]) -> list[list[str]]:

@@ -1,4 +1,5 @@
 import math
+import re
 import unicodedata
 
 import pytest
@@ -48,6 +49,45 @@ def test_every_form_gives_the_same_lexicon(read, text):
             "BE": (Pronunciation((3, 5), 0.0),),
         },
     )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ice cream\taɪ s k ɹ iː m",
+        "ice cream\t0.5\t0.1\t1.2\t0.9\taɪ s k ɹ iː m",
+        "ice cream(2) \t aɪ s k ɹ iː m",
+        "ice cream\tspn",
+        "ice s\taɪ s s",
+        "ice 9\taɪ s n aɪ n",
+    ],
+)
+def test_a_headword_of_several_words_is_named_and_harms_no_other(read, line, caplog):
+    assert read(f"ice\taɪ s\n{line}\ncold\tk oʊ l d\n") == read("ice aɪ s\ncold k oʊ l d\n")
+    assert re.search(r"'ice .*' \(line 2\)", caplog.text)
+
+
+def test_columns_may_be_parted_by_runs_of_spaces(read):
+    text = "ICE  AY1 S\nICE CREAM  AY1 S K R IY1 M\nSIGH S  AY1\nA  EY1\n"
+    assert spelt(read(text)) == {"A": ["EY"], "ICE": ["AY S"], "SIGH": ["S AY"]}
+
+
+@pytest.mark.parametrize("gap", ["\t", " "])
+@pytest.mark.parametrize("word", ["ice\u00a0cream", "oui\u202f!", "10\u00a0000"])
+def test_a_no_break_space_holds_a_headword_together(read, word, gap):
+    assert spelt(read(f"ice{gap}a s\n{word}{gap}k r i m\n")) == {"ice": ["a s"], word: ["k r i m"]}
+
+
+@pytest.mark.parametrize(
+    "line", ["BEE B IY", "BEE B\tIY", "BEE\tB\tIY", "BEE 1.0\tB IY", "BEE\u00a0B IY", "BEE \tB  IY"]
+)
+@pytest.mark.parametrize("gap", ["\t", " "])
+def test_lines_may_mix_tabs_and_spaces(read, line, gap):
+    assert spelt(read(f"A{gap}AH\nE{gap}IY\n{line}\n")) == {
+        "A": ["AH"],
+        "BEE": ["B IY"],
+        "E": ["IY"],
+    }
 
 
 def test_costs_are_relative_to_the_likeliest_variant(read):
