@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tbsr import MCEClassifier
-from tbsr.classify.evaluation import held_out_predictions
+from tbsr.classify.evaluation import held_out_predictions, seen_in_training
 from tbsr.classify.table import Table, read_table
 from tbsr.cli.arguments import Parser
 from tbsr.errors import FileError, TbsrError
@@ -129,6 +129,9 @@ def main() -> None:
         sys.exit(f"tbsr: error: {error}")
     seeds = ", ".join(map(str, arguments.seeds))
     print(f"Error in %, by 6-fold cross-validation or on a table's own split; seeds {seeds}.")
+    for name, table in tables.items():
+        if (seen := seen_in_training(table)).any():
+            print(f"In {name}, {seen.sum()} of the {len(seen)} test rows are training rows too.")
     print("The paper's five systems, with the published figure in brackets:\n")
     print_table(errors, PAPERS)
     print("\nscikit-learn's, and MCEClassifier at its defaults but for n_neighbors and edit:\n")

@@ -16,6 +16,7 @@ from tbsr.classify.decorrelation import Decorrelation, spread
 from tbsr.classify.learning import learn_metric, sample
 from tbsr.classify.neighbours import TIE, Neighbours, Rows, Search
 from tbsr.classify.parameters import Distance, check_parameters, check_size
+from tbsr.classify.repeats import without_copies
 from tbsr.classify.scaling import fit_scaling
 from tbsr.classify.training import VOTERS
 from tbsr.metric.curves import columns
@@ -95,7 +96,7 @@ class MCEClassifier(ClassifierMixin, BaseEstimator):
         For each "step", the "distance" from the start, the smoothed "loss", the "training_error"
         and the "held_out_error". NaN stands for what was not measured at a step.
     support_ : ndarray of shape (n_kept,)
-        The training rows that can be neighbours: all of them, but for `edit`.
+        The training rows that can be neighbours: all of them, but for copies and `edit`.
     temperature_ : float
         Of the soft minimum in prediction.
     n_iter_ : int
@@ -162,6 +163,8 @@ class MCEClassifier(ClassifierMixin, BaseEstimator):
         values, targets = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(targets)
         classes, labels = np.unique(targets, return_inverse=True)
+        distinct = without_copies(values, labels)
+        values, labels = values[distinct], labels[distinct]
         kind, (size, width) = self._decorrelation(), values.shape
         dimensions = min(width, size, self.n_components or width) if kind else width
         check_size(len(classes), width, dimensions, size)
@@ -174,7 +177,8 @@ class MCEClassifier(ClassifierMixin, BaseEstimator):
 
         self.classes_, self.scaling_, self.components_ = classes, scaling, transform.T
         self.learning_curve_, self.n_iter_ = columns(points), max(len(points) - 1, 0)
-        self._calibrate(rows._replace(values=rows.values @ transform), order, matrices, random)
+        rows = rows._replace(values=rows.values @ transform)
+        self._calibrate(rows, distinct[order], matrices, random)
         self.matrices_ = self._search.matrices
         self.density_ = np.count_nonzero(self.matrices_) / self.matrices_.size
         return self

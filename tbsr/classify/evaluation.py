@@ -14,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from tbsr.classify.repeats import first_equal, originals
 from tbsr.classify.table import Table
 
 
@@ -46,20 +47,30 @@ class Predictions:
 def splits(table: Table, folds: int = 6, seed: int = 0) -> list[tuple[np.ndarray, np.ndarray]]:
     """Pairs of training and test rows: the table's own, or else stratified shuffled folds.
 
-    There are no more folds than the largest class has rows.
+    A row's copies share its fold. There are no more folds than the largest class has rows.
     """
     if table.test is not None:
         return [(training_rows(table), np.flatnonzero(table.test))]
-    largest = np.unique(table.labels, return_counts=True)[1].max()
+    firsts, owners = np.unique(originals(table.features, table.labels), return_inverse=True)
+    largest = np.unique(table.labels[firsts], return_counts=True)[1].max()
+    if largest < 2:
+        raise ValueError("no class has two different rows, one to learn from and one to test")
     splitter = StratifiedKFold(min(folds, largest), shuffle=True, random_state=seed)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The (least populated class|number of unique classes)")
-        return list(splitter.split(table.features, table.labels))
+        tested = [np.isin(owners, test) for _, test in splitter.split(firsts, table.labels[firsts])]
+    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
 
 
 def training_rows(table: Table) -> np.ndarray:
     """All the rows, less the test rows of a fixed split."""
     return np.arange(len(table.labels)) if table.test is None else np.flatnonzero(~table.test)
+
+
+def seen_in_training(table: Table) -> np.ndarray:
+    """For each test row of a fixed split, whether a training row has the same features."""
+    firsts, train = first_equal(table.features), training_rows(table)
+    return np.isin(np.delete(firsts, train), firsts[train])
 
 
 def held_out_predictions(
@@ -111,13 +122,32 @@ def report(estimator: Any, table: Table, folds: int = 6, seed: int = 0) -> str:
         for name, own in results.items()
     ]
     parts = [
-        f"{sizes} in column {table.label}\n{protocol}",
+        "\n".join([f"{sizes} in column {table.label}", protocol, *_overlap(ours, table)]),
         _aligned([["", "error", "wrong", "95% interval"], *errors]),
         _aligned([["class", "error", "wrong", "most often taken for"], *_by_class(ours, table)]),
     ]
     if ours.density is not None:
         parts.insert(2, f"Density of the matrices: {ours.density:.1%}")
     return "\n\n".join(parts)
+
+
+def _overlap(result: Predictions, table: Table) -> list[str]:
+    """What equal rows mean for the figures."""
+    if table.test is not None:
+        if not (seen := seen_in_training(table)).any():
+            return []
+        wrong = (result.predicted != result.truth)[~seen]
+        rest = (
+            f"; on the other {len(wrong)}, MCE's error is {wrong.mean():.1%}" if len(wrong) else ""
+        )
+        return [f"Overlap: {seen.sum()} of the {len(seen)} test rows are training rows too{rest}"]
+    firsts = first_equal(table.features)
+    if not (repeats := len(firsts) - len(np.unique(firsts))):
+        return []
+    found = f"{repeats} row(s) repeat the features of an earlier row"
+    if np.array_equal(originals(table.features, table.labels), firsts):
+        return [f"{found}, and share its fold"]
+    return [f"Overlap: {found}; they seem to be separate examples, so they fall in any fold"]
 
 
 def _by_class(result: Predictions, table: Table) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,8 @@ import pytest
 import soundfile
 
 from tbsr.analysis.eset import letters
-from tbsr.analysis.eset.study import CURVES, FIGURE, LEFT_OUT, SUMMARY, read_corpus
+from tbsr.analysis.eset.settings import EsetSettings
+from tbsr.analysis.eset.study import CURVES, FIGURE, LEFT_OUT, SUMMARY, read_corpus, run_study
 from tbsr.cli.parser import build_parser
 from tbsr.corpus.datadir import write_data_dir
 from tbsr.corpus.utterance import Utterance
@@ -139,12 +141,22 @@ def test_one_speaker_gives_up_utterances_but_never_a_whole_word(said, folder):
     assert sorted(u.id for u in sets.train + sets.test) == sorted(u.id for u in utterances)
 
 
-def test_a_given_test_folder_wins_and_overlap_is_pointed_out(said, folder, tmp_path, caplog):
+def test_a_given_test_folder_wins_and_overlap_is_pointed_out(said, folder, tmp_path, workers):
     folder(said[:9], "both/train")
     folder(said[9:18], "both/test")
     sets = read_corpus(tmp_path / "both", folder(said[7:10]), False)
     assert (sets.train, sets.test) == (said[:9], said[7:10])
-    assert "2 of 3 test utterances are training utterances too" in caplog.text
+    copies = [
+        replace(
+            u,
+            id=f"copy{n}",
+            speaker="other",
+            source=shutil.copy(u.source, str(tmp_path / f"{n}.wav")),
+        )
+        for n, u in enumerate(sets.test)
+    ]
+    study = sets._replace(test=copies), tmp_path / "out", EsetSettings(passes=1), workers
+    assert "Overlap: 2 of the 3 test tokens are training tokens too" in run_study(*study)
 
 
 @pytest.mark.parametrize(

@@ -47,11 +47,7 @@ def read_folders(
     utterances = _read_words(folder, allow_pipes, tiers)
     if test is None:
         return _split(folder, utterances)
-    tested = _read_words(test, allow_pipes, tiers)
-    heard = {(u.source, u.start, u.end) for u in utterances}
-    if both := sum((u.source, u.start, u.end) in heard for u in tested):
-        log.warning("%d of %d test utterances are training utterances too", both, len(tested))
-    return Folders(utterances, tested, held_out=False)
+    return Folders(utterances, _read_words(test, allow_pipes, tiers), held_out=False)
 
 
 def _read_words(folder: Path, allow_pipes: bool, tiers: Sequence[str]) -> list[Utterance]:

@@ -35,6 +35,9 @@ def format_summary(data: Data, settings: EsetSettings, curves: Curves) -> str:
         lines.append(f"left out: {len(data.left_out)} token(s)")
     options = (f"--{key.replace('_', '-')} {value:.10g}" for key, value in asdict(settings).items())
     lines += [" ".join(options), "", *_table(data, curves), ""]
+    if data.overlap:
+        share = f"{data.overlap} of the {len(data.test.labels)} test tokens"
+        lines.append(f"Overlap: {share} are training tokens too, which flatters the test rate.")
     lines += [_drift(penalty, curve) for penalty, curve in curves.items()]
     lines.append(f"One test token is {100 / len(data.test.labels):.2f} points of the test rate.")
     return "\n".join(lines) + "\n"

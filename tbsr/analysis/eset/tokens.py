@@ -44,6 +44,7 @@ class Data(NamedTuple):
     train: WordSet
     test: WordSet
     left_out: list[str]  # a line for each token, with the reason
+    overlap: int = 0  # how many test tokens are training tokens too
 
 
 def front_end_for(train: Sequence[Utterance]) -> FrontEnd:
@@ -88,7 +89,15 @@ def assemble(train: Sequence[Token], test: Sequence[Token], states: int) -> Data
     if left_out:
         log.warning("leaving out %d token(s); the first is %s", len(left_out), left_out[0])
     train_set, test_set = (_word_set(tokens, numbers, states) for tokens in sets)
-    return Data(words, train_set, test_set, left_out)
+    heard = {_sound(token) for token in sets[0]}
+    overlap = sum(_sound(token) in heard for token in sets[1])
+    return Data(words, train_set, test_set, left_out, overlap)
+
+
+def _sound(token: Token) -> bytes:
+    """The same for a copy under any name, since a speaker's mean has no bearing on the deltas."""
+    deltas = token.values[:, token.values.shape[1] // 3 :]
+    return np.packbits(deltas > 0.05).tobytes()  # at 0, rounding would decide in silence
 
 
 def stretch(values: Floats, length: int) -> Floats:
