@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tbsr.arrays import Floats
 from tbsr.corpus.audio import Reader
-from tbsr.corpus.decoders import Samples
+from tbsr.corpus.samples import Samples
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.pieces import Pieces, cut_at_pauses
 from tbsr.encoder.encoder import Encoder

@@ -6,7 +6,10 @@ import signal
 import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, groupby
 from numbers import Real
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -16,17 +19,30 @@ from typing import BinaryIO
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike
+from soundfile import SoundFile
 
 from tbsr.corpus import decoders
-from tbsr.corpus.decoders import BLOCK_SIZE, BadAudioError, Samples, mix
+from tbsr.corpus.headers import Part
+from tbsr.corpus.mixdown import Weights, choose_weights, mix
+from tbsr.corpus.samples import (
+    BLOCK_SIZE,
+    MAX_RATE,
+    MIN_RATE,
+    BadAudioError,
+    Block,
+    Samples,
+    checked_block,
+)
 from tbsr.corpus.utterance import Utterance, is_command
 from tbsr.errors import AudioError, TbsrError
+from tbsr.lazy import Spool
 
 #: The seconds by which a segment may overrun its recording, as in Kaldi.
 MAX_OVERSHOOT = 0.5
-#: No speech is stored at a lower rate, and resampling from one could fill the memory.
-MIN_RATE = 1000
-MAX_RATE = 1_000_000
+#: The most channels that an array may have. With more, it is hardly audio.
+MAX_CHANNELS = 64
+#: If the mean suits this many excerpts of a long file, of this many samples, it suits the file.
+EXCERPTS, EXCERPT_SIZE = 64, 1 << 16
 #: A command that ends by one of these says nothing about its recording. 9 is SIGKILL.
 _STOPPED = (signal.SIGINT, signal.SIGTERM, 9)
 
@@ -34,11 +50,40 @@ _STOPPED = (signal.SIGINT, signal.SIGTERM, 9)
 Reader = Callable[[Utterance, int], Iterable[Samples]]
 
 
+@dataclass
+class _Findings:
+    """What it takes a pass over a recording to learn, so that its segments need not each look."""
+
+    parts: list[Part] | None = None
+    weights: Weights | None = None
+
+
+class _Decoded:
+    """A recording that cannot be sought in, decoded into a temporary file."""
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self._spool, self._rates, self._bounds = Spool(), list[float](), [0.0]
+        for channels, rate in blocks:
+            self._spool.add(channels)
+            self._rates.append(rate)
+            self._bounds.append(self._bounds[-1] + len(channels) / rate)
+        self.seconds = self._bounds[-1]
+
+    def blocks(self, start: float = 0.0, end: float | None = None) -> Iterator[Block]:
+        end = self.seconds if end is None else end
+        for number, rate in enumerate(self._rates):
+            first, last = self._bounds[number : number + 2]
+            if first < end and start < last:
+                low, high = (round(time * rate) - round(first * rate) for time in (start, end))
+                yield Block(self._spool[number][max(low, 0) : max(high, 0)], rate)
+
+
 class _Kept(threading.local):
     """The recording that this thread last decoded whole for a segment: more of them may follow."""
 
-    key: tuple[str, int] | None = None
-    recording: tuple[Samples, int]
+    key: tuple[str, int, int] | None = None
+    recording: _Decoded
+    findings: _Findings
 
 
 _kept = _Kept()
@@ -46,98 +91,193 @@ _kept = _Kept()
 
 def read_audio(utterance: Utterance, rate: int) -> Samples:
     """The utterance at this sampling rate: one channel, within [-1, 1]."""
-    samples = _joined(read_blocks(utterance, rate))
+    samples = np.concatenate([np.empty(0, np.float32), *read_blocks(utterance, rate)])
     return samples / np.abs(samples).max(initial=1)
 
 
 def read_blocks(utterance: Utterance, rate: int) -> Iterator[Samples]:
     """The same a block at a time, at the level at which it is stored."""
-    source = utterance.source
-    with _named_errors(source):
-        opened = _read_segment(utterance) if utterance.is_segment else _read_whole(source)
-        with opened as (blocks, own_rate):
-            if own_rate < MIN_RATE:
-                raise BadAudioError(f"its header gives a rate of {own_rate} Hz; export it again")
-            yield from _resampled(blocks, own_rate, rate)
+    with _named_errors(utterance.source), _read(utterance) as (blocks, findings, survey):
+
+        def one_channel(channels: Samples) -> Samples:
+            if utterance.channel is not None:
+                return _channel_of(utterance, channels)
+            if channels.shape[1] > 1 and findings.weights is None:
+                findings.weights = survey()
+            return mix(channels, findings.weights or {})
+
+        yield from _resampled(blocks, one_channel, rate)
+
+
+def read_channels(source: str) -> Iterator[Block]:
+    """All of a recording, as it is stored."""
+    with _named_errors(source), _read(Utterance("", source, "")) as (blocks, _, _):
+        yield from blocks
 
 
 def array_reader(audio: ArrayLike, rate: int | None) -> Reader:
     """What takes the place of `read_blocks` for samples that are in memory."""
-    try:
-        array = np.asarray(audio)
-    except ValueError:
-        raise TbsrError("the audio's channels are of different lengths") from None
+    channels = _as_channels(audio)
     if not isinstance(rate, Real) or not MIN_RATE <= rate <= MAX_RATE:
         raise TbsrError(f"give the samples' rate, from {MIN_RATE} to {MAX_RATE} Hz, not {rate!r}")
-    if array.dtype.kind not in "fiu" or array.ndim not in (1, 2):
-        raise TbsrError("audio is a path, or an array of real samples with one or two dimensions")
-    channels = (
-        array[:, None] if array.ndim == 1 else array.T if len(array) < len(array.T) else array
-    )
+
+    def blocks() -> Iterator[Block]:
+        for start in range(0, len(channels) if channels.size else 0, BLOCK_SIZE):
+            yield checked_block(channels[start : start + BLOCK_SIZE], float(rate))
 
     def read(_: Utterance, wanted: int) -> Iterator[Samples]:
-        starts = range(0, len(channels) if array.size else 0, BLOCK_SIZE)
-        blocks = (channels[start : start + BLOCK_SIZE].astype(np.float32) for start in starts)
         with _named_errors("the array"):
-            yield from _resampled(map(mix, blocks), rate, wanted)
+            weights = choose_weights(blocks())
+            yield from _resampled(blocks(), lambda block: mix(block, weights), wanted)
 
     return read
 
 
 def sample_rate(utterance: Utterance) -> int:
-    """The rate at which the utterance's recording is stored."""
-    with _named_errors(utterance.source), _open(utterance.source) as file:
-        return decoders.read_rate(file)
+    """The rate at which the utterance's recording is stored, or the highest if it joins several."""
+    return max(rate for rate, _ in _formats(utterance.source))
 
 
-def _resampled(blocks: Iterable[Samples], old: float, new: int) -> Iterator[Samples]:
-    if old == new:
-        yield from blocks
-    else:
-        resampler = soxr.ResampleStream(old, new, 1)
-        yield from map(resampler.resample_chunk, blocks)
-        yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+def count_channels(source: str) -> int:
+    return max(channels for _, channels in _formats(source))
 
 
-def _joined(blocks: Iterable[Samples]) -> Samples:
-    return np.concatenate([np.empty(0, np.float32), *blocks])
-
-
-@contextmanager
-def _read_whole(source: str) -> Iterator[tuple[Iterable[Samples], int]]:
-    with _open(source) as file, decoders.read_whole(file) as opened:
-        yield opened
-
-
-@contextmanager
-def _read_segment(utterance: Utterance) -> Iterator[tuple[Iterable[Samples], int]]:
-    source, modified = utterance.source, 0
-    if not is_command(source):
-        modified = Path(source).stat().st_mtime_ns
+def _formats(source: str) -> list[tuple[int, int]]:
+    with _named_errors(source):
+        findings = _findings(_identity(source))
         with _open(source) as file:
-            if (sound := decoders.open_seekable(file)) is not None:
-                with sound:
-                    start, stop = _span(utterance, sound.frames, sound.samplerate)
-                    yield decoders.read_part(sound, start, stop), sound.samplerate
-                return
-    if _kept.key != (source, modified):
-        with _read_whole(source) as (blocks, rate):
-            _kept.recording, _kept.key = (_joined(blocks), rate), (source, modified)
-    samples, rate = _kept.recording
-    start, stop = _span(utterance, len(samples), rate)
-    yield [samples[start:stop]], rate
+            return [decoders.read_format(file, part) for part in _parts(file, findings)]
 
 
-def _span(utterance: Utterance, length: int, rate: int) -> tuple[int, int]:
-    """A segment's first sample, and the one after its last."""
-    last = utterance.end or utterance.start
-    if last > length / rate + MAX_OVERSHOOT:
+def _as_channels(audio: ArrayLike) -> np.ndarray:
+    """Of shape (time, channel)."""
+    is_bytes = isinstance(audio, bytes | bytearray)
+    if is_bytes or (isinstance(audio, memoryview) and audio.itemsize == 1):
+        raise TbsrError(
+            "bytes do not say how they hold sound; give the file's path, "
+            "or samples as from numpy.frombuffer(audio, 'int16')"
+        )
+    try:
+        array = np.asarray(audio)
+    except ValueError:
+        raise TbsrError("the audio's channels are of different lengths") from None
+    except (TypeError, RuntimeError) as error:  # as from a tensor that is on a GPU
+        raise TbsrError(f"the audio cannot be made a NumPy array: {error}") from None
+    if array.dtype.kind not in "fiu" or array.ndim not in (1, 2):
+        raise TbsrError("audio is a path, or an array of real samples with one or two dimensions")
+    if array.ndim == 1:
+        return array[:, None]
+    if min(array.shape) > MAX_CHANNELS:
+        raise TbsrError(
+            f"an array of shape {array.shape} is over the limit of {MAX_CHANNELS} channels; "
+            "give the samples of one recording"
+        )
+    return array.T if len(array) < len(array.T) else array
+
+
+def _channel_of(utterance: Utterance, channels: Samples) -> Samples:
+    """A mono recording serves for any channel: wav.scp may have picked that out already."""
+    count = channels.shape[1]
+    channel = (utterance.channel or 0) if count > 1 else 0
+    if channel >= count:
         raise BadAudioError(
-            f"it lasts {length / rate:.2f} s, but {utterance.id} reaches {last:.2f} s; "
+            f"it has {count} channels, but {utterance.id} is on channel {channel + 1}; correct that"
+        )
+    return np.ascontiguousarray(channels[:, channel])
+
+
+def _resampled(
+    blocks: Iterable[Block], one_channel: Callable[[Samples], Samples], new: int
+) -> Iterator[Samples]:
+    for old, run in groupby(blocks, lambda block: block.rate):
+        samples = (one_channel(block.channels) for block in run)
+        if old == new:
+            yield from samples
+        else:
+            resampler = soxr.ResampleStream(old, new, 1)
+            yield from map(resampler.resample_chunk, samples)
+            yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+
+
+@contextmanager
+def _read(
+    utterance: Utterance,
+) -> Iterator[tuple[Iterable[Block], _Findings, Callable[[], Weights]]]:
+    """Its blocks, what is known of its recording, and how to find the weights for mixing that."""
+    key = _identity(utterance.source)
+    if not (utterance.is_segment and _kept.key == key):
+        findings = _findings(key)
+        with _open(utterance.source) as file:
+            parts = _parts(file, findings)
+            sound = decoders.open_seekable(file, parts[0]) if len(parts) == 1 else None
+            if not utterance.is_segment or (sound is not None and not is_command(key[0])):
+                with nullcontext() if sound is None else sound:
+                    blocks = (
+                        decoders.read_whole(file, parts)
+                        if sound is None
+                        else _read_segment(sound, utterance)
+                    )
+                    yield blocks, findings, lambda: _survey(file, parts)
+                return
+            recording = _Decoded(decoders.read_whole(file, parts))
+        _kept.recording, _kept.findings, _kept.key = recording, findings, key
+    recording = _kept.recording
+    _check_reach(utterance, recording.seconds)
+    blocks = recording.blocks(utterance.start, utterance.end)
+    yield blocks, _kept.findings, lambda: choose_weights(recording.blocks())
+
+
+def _read_segment(sound: SoundFile, utterance: Utterance) -> Iterator[Block]:
+    length, rate = sound.frames, sound.samplerate
+    _check_reach(utterance, length / rate)
+    stop = length if utterance.end is None else min(round(utterance.end * rate), length)
+    return decoders.read_span(sound, min(round(utterance.start * rate), stop), stop)
+
+
+def _check_reach(utterance: Utterance, seconds: float) -> None:
+    last = utterance.end or utterance.start
+    if last > seconds + MAX_OVERSHOOT:
+        raise BadAudioError(
+            f"it lasts {seconds:.2f} s, but {utterance.id} reaches {last:.2f} s; "
             "correct the segment"
         )
-    stop = length if utterance.end is None else min(round(utterance.end * rate), length)
-    return min(round(utterance.start * rate), stop), stop
+
+
+def _survey(file: BinaryIO, parts: list[Part]) -> Weights:
+    """Excerpts can vouch for the mean, but no channel is left out before all of it is heard."""
+    if len(parts) == 1 and (sound := decoders.open_seekable(file, parts[0])) is not None:
+        with sound:
+            if sound.frames > 2 * EXCERPTS * EXCERPT_SIZE:
+                starts = np.linspace(0, sound.frames - EXCERPT_SIZE, EXCERPTS, dtype=int).tolist()
+                spans = (decoders.read_span(sound, at, at + EXCERPT_SIZE) for at in starts)
+                if not choose_weights(chain.from_iterable(spans)):
+                    return {}
+    return choose_weights(decoders.read_whole(file, parts))
+
+
+def _identity(source: str) -> tuple[str, int, int]:
+    """What changes when the recording does."""
+    if "\0" in source:
+        raise BadAudioError("its name holds a NUL character; check the path")
+    if is_command(source):
+        return source, 0, 0
+    status = Path(source).stat()
+    return source, status.st_mtime_ns, status.st_size
+
+
+def _findings(identity: tuple[str, int, int]) -> _Findings:
+    """A command may write something else each time."""
+    return _Findings() if is_command(identity[0]) else _findings_of_file(identity)
+
+
+@lru_cache(maxsize=4096)
+def _findings_of_file(identity: tuple[str, int, int]) -> _Findings:
+    return _Findings()
+
+
+def _parts(file: BinaryIO, findings: _Findings) -> list[Part]:
+    findings.parts = findings.parts or decoders.examine(file)
+    return findings.parts
 
 
 @contextmanager
@@ -169,5 +309,7 @@ def _named_errors(source: str) -> Iterator[None]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise AudioError(f"{source}: {error.strerror}; check the path") from None
+    except UnicodeEncodeError:
+        raise AudioError(f"{source!a}: no file can have this name; check the path") from None
     except BadAudioError as error:
         raise AudioError(f"{source}: {error}") from None

@@ -27,6 +27,8 @@ class Utterance:
     recording: str | None = field(default=None, compare=False, repr=False)
     #: The file and line that list it, if there are any.
     origin: str = field(default="", compare=False, repr=False)
+    #: The channel that holds this speech, from 0. None means all of them, mixed down.
+    channel: int | None = None
 
     @property
     def is_segment(self) -> bool:
@@ -64,8 +66,12 @@ def whole_file(path: Path) -> Utterance:
 
 def save_utterances(path: Path, utterances: Sequence[Utterance]) -> None:
     """As a model or an experiment keeps them."""
-    write_json(path, [{**vars(utterance), "origin": ""} for utterance in utterances])
+    records = [{**vars(utterance), "origin": ""} for utterance in utterances]
+    for record in records:
+        if record["channel"] is None:
+            del record["channel"]
+    write_json(path, records)
 
 
 def load_utterances(path: Path) -> list[Utterance]:
-    return [Utterance(**own | {"words": tuple(own["words"] or ())}) for own in read_json(path)]
+    return [Utterance(**row | {"words": tuple(row["words"] or ())}) for row in read_json(path)]

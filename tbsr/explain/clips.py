@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.decoders import Samples
+from tbsr.corpus.samples import Samples
 from tbsr.corpus.utterance import Utterance, is_command
 from tbsr.errors import AudioError
 from tbsr.explain.explanation import Match

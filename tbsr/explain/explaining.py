@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.arrays import Floats, offsets_of
-from tbsr.corpus.decoders import Samples
+from tbsr.corpus.samples import Samples
 from tbsr.decode.alternatives import sentences
 from tbsr.decode.diagnosis import Cause, find_cause, forced_language, forced_search
 from tbsr.decode.inspection import to_networkx

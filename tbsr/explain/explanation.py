@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tbsr.corpus.decoders import Samples
+from tbsr.corpus.samples import Samples
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.diagnosis import Cause
 from tbsr.decode.lattice import Weights

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tbsr.corpus.decoders import Samples
+from tbsr.corpus.samples import Samples
 from tbsr.explain.clips import Clip
 from tbsr.explain.explanation import Match, Phone, Reading
 from tbsr.features.frames import FRAMES_PER_SECOND

@@ -10,7 +10,7 @@ import soundfile
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
-from tbsr.corpus.decoders import Samples
+from tbsr.corpus.samples import Samples
 from tbsr.report.pages import data_url
 
 #: A wide-band spectrogram, which shows formants: its window, and its height in pixels.

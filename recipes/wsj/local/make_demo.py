@@ -19,8 +19,8 @@ from scipy.signal import lfilter
 from sentences import Sentence, generate, words_of
 from voices import VOICES, Voice
 
-from tbsr.corpus.decoders import Samples
 from tbsr.corpus.demo import MANIFEST, MODELS
+from tbsr.corpus.samples import Samples
 from tbsr.corpus.wsj_discs import BIGRAM, TRIGRAM
 from tbsr.corpus.wsj_tree import RATE
 

@@ -9,7 +9,7 @@ import librosa
 import numpy as np
 import soundfile
 
-from tbsr.corpus.decoders import Samples
+from tbsr.corpus.samples import Samples
 from tbsr.corpus.wsj_tree import RATE
 
 

@@ -13,6 +13,7 @@ from tbsr.align.viterbi import Alignment
 from tbsr.features.frames import Frames, join, with_deltas
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import features, prepare
+from tbsr.pipeline.task import TRAIN
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,9 @@ def save_alignment(job: Job, frames: Frames, tying: Tying, alignment: Alignment)
     units = np.split(alignment.units, frames.offsets[1:-1])
     core = features.core_of(job, features.load_cepstra(job))
     tried = zip(job.task.train, units, core.chosen, strict=True)
+    unreadable = features.load_unreadable(job, TRAIN)
     failed = [u.id for u, own, chosen in tried if chosen and own.max(initial=-1) < 0]
+    failed = [name for name in failed if name not in unreadable]
     (job.out / UNALIGNED).write_text("".join(f"{name}\n" for name in failed), encoding="utf-8")
     if failed:
         message = (
