@@ -1,4 +1,4 @@
-"""Where the headword of a lexicon's line ends.
+"""The columns of a lexicon's line, and above all where its headword ends.
 
 WikiPron and MFA end it with a tab, and it may hold spaces. Kaldi and Sphinx end it at the first
 space. A lexicon that has been edited may mix the two, so its plain lines show what a phone is.
@@ -6,12 +6,14 @@ space. A lexicon that has been edited may mix the two, so its plain lines show w
 
 import re
 from collections.abc import Container, Mapping
+from itertools import dropwhile
 
 from tbsr.limits import PRONUNCIATION
 
 #: No line is split further than this, which is enough to show that it is too long.
 _FIELDS = 2 * PRONUNCIATION
 _PROBABILITY = re.compile(r"0?[.,]\d+|1[.,]0+")
+_NUMBERS = re.compile(r"[-+\d][-+\d.,eE ]*|\.\d+")
 #: The most characters in a phone that only its own line has.
 _PHONE_LENGTH = 3
 
@@ -36,6 +38,30 @@ def split_entries(lines: Mapping[int, str]) -> dict[int, list[str]]:
     return rows
 
 
+def with_extra_column(lines: Mapping[int, str]) -> set[int]:
+    """The lines that have a column beside their phones, such as a gloss or a part of speech.
+
+    A stray tab among the phones looks the same, but is on few lines and has only phones round it.
+    """
+    if all(line.count("\t") < 2 for line in lines.values()):
+        return set()
+    found, symbols = {}, set()
+    for number, line in lines.items():
+        columns = (column.strip() for column in line.split("\t", _FIELDS)[1:])
+        filled = [*dropwhile(_NUMBERS.fullmatch, filter(None, columns))]
+        if filled[1:] and any(" " in column for column in filled):
+            found[number] = " ".join(filled).split(None, _FIELDS)
+        else:
+            symbols.update(line.split(None, _FIELDS)[1:])
+    if len(found) > max(1, len(lines) / 2):
+        return set(found)
+    return {number for number, fields in found.items() if _has_word(fields, symbols)}
+
+
+def _has_word(fields: list[str], symbols: Container[str]) -> bool:
+    return any(len(field) > _PHONE_LENGTH and field not in symbols for field in fields)
+
+
 def _is_headword(
     parts: list[str], gap: str, fields: list[str], symbols: Container[str], in_columns: bool
 ) -> bool:
@@ -43,7 +69,7 @@ def _is_headword(
     if _PROBABILITY.fullmatch(parts[1]) or (gap == "  " and not in_columns):
         return False
     if len(fields) < len(parts):  # too few phones for so many words
-        return any(len(part) > _PHONE_LENGTH and part not in symbols for part in parts[1:])
+        return _has_word(parts[1:], symbols)
     if gap == "\t" and in_columns:
         return True
     return not all(part in symbols or (len(part) == 1 and part.isalpha()) for part in parts[1:])

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from tbsr.errors import Complain, FileError, stop
 from tbsr.files import read_json, write_json
-from tbsr.lang.headwords import split_entries
+from tbsr.lang.headwords import split_entries, with_extra_column
 from tbsr.limits import PRONUNCIATION, VOCABULARY
 from tbsr.text import fold, read_lines
 
@@ -136,7 +136,8 @@ def _read_entries(path: Path, complain: Complain) -> Iterator[_Entry]:
         problem = f"this is over the limit of {VOCABULARY:,} lines; keep the words that you need"
         raise FileError(path, None, problem)
     texts = {n: unicodedata.normalize("NFC", _COMMENT.sub("", text)).rstrip() for n, text in lines}
-    rows = _without_phrases(path, split_entries({n: text for n, text in texts.items() if text}))
+    texts = {line: text for line, text in texts.items() if text}
+    rows, crowded = _without_phrases(path, split_entries(texts)), with_extra_column(texts)
     if not rows:
         raise FileError(path, None, "the lexicon is empty; write a line of WORD PHONE... a word")
     columns = _numeric_columns([fields for _, *fields in rows.values()])
@@ -144,6 +145,8 @@ def _read_entries(path: Path, complain: Complain) -> Iterator[_Entry]:
         probability = float(numbers[0].replace(",", ".")) if numbers else 1.0
         if len(numbers) == len(fields):
             problem = "has no phones; write WORD PHONE PHONE..."
+        elif line in crowded:
+            problem = "has a column beside its phones; remove that column"
         elif len(fields) - len(numbers) > PRONUNCIATION:
             problem = f"is over the limit of {PRONUNCIATION} phones; give each word a line"
         elif not 0 < probability < math.inf:

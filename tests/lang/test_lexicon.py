@@ -132,10 +132,20 @@ def test_find_prefers_the_exact_spelling(read):
         ("A AH\n\nBE\n", r"lexicon.txt:3: BE has no phones"),
         ("A 0.5 # AH\n", r":1: A has no phones"),
         ("A AH\nBE -0.7 B IY\n", r":2: BE has probability -0.7"),
+        ("A\tAH\nBEE\tB IY\tinsect\n", r":2: BEE has a column beside its phones"),
+        ("BE\tv\tB IY\nBEE\tn\tB IY\n", r":1: BE has a column beside its phones"),
         (";;; nothing\n", r"lexicon.txt: the lexicon is empty"),
         ("".join(f"w{i} a p{i}\n" for i in range(250)), r":1: .*251 phones, such as p0.* 250"),
     ],
-    ids=["no phones", "only a number", "logarithm", "empty", "too many phones"],
+    ids=[
+        "no phones",
+        "only a number",
+        "logarithm",
+        "gloss",
+        "part of speech",
+        "empty",
+        "too many phones",
+    ],
 )
 def test_mistakes_are_located(read, text, message):
     with pytest.raises(FileError, match=message):
