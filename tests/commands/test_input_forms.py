@@ -77,7 +77,7 @@ def messy(once, corpus):
 def arpa_of(corpus):
     """With a header, CRLF, small letters and an unknown word."""
     with open_model(corpus / "lm.arpa") as stream:
-        text = stream.read().lower().replace("\\1-grams:\n", "\\1-grams:\n-9 <UNK>\n")
+        text = "\n".join(stream).lower().replace("\\1-grams:\n", "\\1-grams:\n-9 <UNK>\n")
     text = re.sub(r"(?<=ngram 1=)\d+", lambda count: str(int(count[0]) + 1), text)
     return f"Built in 1993; see \\data\\ below.\n{text}".replace("\n", "\r\n")
 

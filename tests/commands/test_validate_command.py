@@ -98,7 +98,9 @@ def test_the_figures_are_right_and_the_perplexity_is_kenlms(corpus, tmp_path):
         files = {f"s{number % 3}/{number}.wav": np.tile(NOISE, 12)}
         write(tmp_path, files | {f"s{number % 3}/{number}.txt": " ".join(words)})
     with open_model(corpus / "lm.arpa") as stream:
-        (tmp_path / "lm").write_text("\\data\\\n" + stream.read().rpartition("\\data\\\n")[2])
+        (tmp_path / "lm").write_text(
+            "\\data\\\n" + "\n".join(stream).rpartition("\\data\\\n")[2] + "\n"
+        )
 
     done = tbsr("validate", tmp_path, "--lexicon=lexicon.txt", "--lm=lm.arpa", cwd=corpus)
 
