@@ -2,7 +2,6 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,7 @@ log = logging.getLogger(__name__)
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("ref", type=Path, metavar="REF", help="what was said: 'id words' lines, or a folder")
-    add("hyp", type=Path, metavar="HYP", help="what was recognised")
+    add("hyp", type=Path, metavar="HYP", help="what was recognised: such lines, or their folder")
     add("--cer", action="store_true", help="count characters, spaces included, in place of words")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--model", type=Path, metavar="MODEL", help="clean both texts as this model's were")
@@ -33,13 +32,20 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def score(arguments: Namespace) -> None:
+    from tbsr.corpus.hypotheses import read_pair
+    from tbsr.corpus.inputs import check_tiers, takes_tiers
     from tbsr.scoring import wer
 
     if arguments.audio and not arguments.data:
         raise TbsrError("--audio needs a data folder; add --data DIR")
     if arguments.data and not arguments.html:
         raise TbsrError("--data is only for the report; add --html FILE")
-    refs, hyps = _read(arguments)
+    check_tiers([*filter(None, (arguments.ref, arguments.data))], arguments.tiers)
+    ref_tiers, data_tiers = (
+        arguments.tiers if arguments.tiers and path and takes_tiers(path) else ()
+        for path in (arguments.ref, arguments.data)
+    )
+    refs, hyps = read_pair(arguments.ref, arguments.hyp, ref_tiers)
     refs, hyps = (refs, hyps) if arguments.exact else _cleaned(refs, hyps, arguments.model)
     if arguments.cer:
         refs, hyps = wer.spell_out(refs), wer.spell_out(hyps)
@@ -50,26 +56,9 @@ def score(arguments: Namespace) -> None:
         from tbsr.report.standalone import write_report
 
         unit, scored = CHARACTERS if arguments.cer else WORDS, Scored(refs, hyps)
-        extras = arguments.data, arguments.audio, arguments.allow_pipes, arguments.tiers
+        extras = arguments.data, arguments.audio, arguments.allow_pipes, data_tiers
         write_report(arguments.html, str(arguments.hyp), scored, unit, *extras)
     print(total.line("CER" if arguments.cer else "WER"))
-
-
-def _read(arguments: Namespace) -> "tuple[Transcripts, Transcripts]":
-    """Speech in a folder that has no transcript yet is not scored."""
-    from tbsr.corpus.datadir import read_transcripts
-    from tbsr.corpus.inputs import read_data_dir
-
-    if not arguments.ref.is_dir():
-        return read_transcripts(arguments.ref), read_transcripts(arguments.hyp)
-    # No audio is read, so no command is run.
-    read = partial(read_data_dir, arguments.ref, allow_pipes=True, tiers=arguments.tiers)
-    refs = {u.id: u.words or () for u in read(need_text=True)}
-    hyps = read_transcripts(arguments.hyp)
-    if (strays := hyps.keys() - refs) and strays <= {u.id for u in read(need_text=False)}:
-        log.warning("%d utterance(s) have no transcript, and are not scored", len(strays))
-        hyps = {key: words for key, words in hyps.items() if key in refs}
-    return refs, hyps
 
 
 def _cleaned(

@@ -1,31 +1,48 @@
-"""The one way in for users' data: a Kaldi data folder, a plain folder, or audio files."""
+"""The one way in for users' data: a Kaldi, Common Voice or plain folder, or audio files."""
 
 import logging
-import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import count
 from pathlib import Path
 
+from tbsr.corpus.common_voice import read_common_voice, tables_of
 from tbsr.corpus.datadir import read_kaldi_folder
-from tbsr.corpus.plain import has_annotations, names_speaker, read_plain_folder
-from tbsr.corpus.utterance import Utterance, is_command, whole_file
+from tbsr.corpus.naming import numbered
+from tbsr.corpus.pairing import ANNOTATIONS, Recording, list_folder, suffix_of
+from tbsr.corpus.plain import read_plain_folder
+from tbsr.corpus.pooling import distinct, pooled
+from tbsr.corpus.transcripts import Reader
+from tbsr.corpus.utterance import Utterance, whole_file
 from tbsr.errors import Complain, FileError, TbsrError, stop
+
+__all__ = [
+    "check_folder",
+    "check_tiers",
+    "is_data",
+    "pooled",
+    "read_data_dir",
+    "read_data_dirs",
+    "takes_tiers",
+    "utterances_of",
+]
 
 log = logging.getLogger(__name__)
 
 
+def is_data(path: Path) -> bool:
+    """Whether this is a data folder, or one of Common Voice's tables, which stands for one."""
+    return path.is_dir() or (suffix_of(path) == ".tsv" and (path.parent / "clips").is_dir())
+
+
 def check_folder(folder: Path) -> None:
-    if not folder.is_dir():
+    if not (folder.exists() and is_data(folder)):
         problem = "this is a file" if folder.exists() else "there is no such folder"
         raise FileError(folder, None, f"{problem}; name a folder of recordings")
 
 
-def check_tiers(inputs: Sequence[Path], tiers: Sequence[str]) -> None:
-    """Refuse a choice of tiers that applies to none of a command's inputs."""
-    if tiers and not any(map(takes_tiers, inputs)):
+def check_tiers(folders: Sequence[Path], tiers: Sequence[str]) -> None:
+    """Refuse a choice of tiers that applies to none of a command's folders."""
+    if tiers and not any(map(takes_tiers, folders)):
         raise TbsrError(
             f"--tier {', '.join(tiers)} applies to nothing: no recording has a TextGrid or ELAN "
             "file that is read with it; put one of the same name beside it, or leave out --tier"
@@ -33,7 +50,9 @@ def check_tiers(inputs: Sequence[Path], tiers: Sequence[str]) -> None:
 
 
 def takes_tiers(path: Path) -> bool:
-    return path.is_dir() and not (path / "wav.scp").is_file() and has_annotations(path)
+    """Whether this is a plain folder with an annotated recording."""
+    is_plain = path.is_dir() and not (path / "wav.scp").is_file() and not tables_of(path)
+    return is_plain and any(recording.annotations for recording in list_folder(path).recordings)
 
 
 def read_data_dirs(
@@ -70,49 +89,11 @@ def _read(
 ) -> list[Utterance]:
     if (folder / "wav.scp").is_file():
         found = read_kaldi_folder(folder, need_text, allow_pipes, complain)
+    elif tables_of(folder):
+        found = read_common_voice(folder, need_text, complain)
     else:
         found = read_plain_folder(folder, need_text, tiers, complain)
-    return sorted(found, key=_id)
-
-
-def pooled(groups: Sequence[Sequence[Utterance]]) -> list[Utterance]:
-    """Several folders' utterances as one set, sorted by id.
-
-    Speech that an earlier folder has counts once, and an id that one has used gets a number.
-    So does a speaker's name, unless both folders give it to a person.
-    """
-    groups = [*_without_repeats(groups)] if groups[1:] else groups
-    ids = _distinct([{u.id for u in group} for group in groups])
-    people = {u.speaker for group in groups for u in group if names_speaker(u)}
-    unnamed = [{u.speaker for u in group if not names_speaker(u)} for group in groups]
-    _, *speakers = _distinct([people, *unnamed])
-    utterances = [
-        replace(u, id=id_of[u.id], speaker=u.speaker if names_speaker(u) else speaker_of[u.speaker])
-        for group, id_of, speaker_of in zip(groups, ids, speakers, strict=True)
-        for u in group
-    ]
-    genders = {u.speaker: u.gender for u in reversed(utterances) if u.gender}
-    return sorted((replace(u, gender=genders.get(u.speaker)) for u in utterances), key=_id)
-
-
-def _id(utterance: Utterance) -> str:
-    return utterance.id
-
-
-def _without_repeats(groups: Sequence[Sequence[Utterance]]) -> Iterator[list[Utterance]]:
-    real = cache(lambda source: source if is_command(source) else os.path.realpath(source))
-    earlier: dict[tuple[str, float, float | None], list[Utterance]] = {}
-    for group in groups:
-        fresh = defaultdict(list)
-        for u in group:
-            if (stretch := (real(u.source), u.start, u.end)) not in earlier:
-                fresh[stretch].append(u)
-            elif all(u.words != other.words for other in earlier[stretch]):
-                first = earlier[stretch][0]
-                problem = f"is the same speech as {first.id} of an earlier folder"
-                raise u.error(f"{problem}, with other words; remove the one that is wrong")
-        earlier |= fresh
-        yield [u for same in fresh.values() for u in same]
+    return sorted(found, key=lambda u: u.id)
 
 
 def utterances_of(
@@ -120,36 +101,51 @@ def utterances_of(
 ) -> list[Utterance]:
     """The utterances of audio files and folders, in the order given, with their recordings named.
 
-    A file is one utterance, named after it, by a speaker of its own. Inputs never share an id or
-    a speaker: a name that an earlier one has used gets a number. A recording's name never does.
+    A file is one utterance, named after it, by a speaker of its own; with `tiers`, it has the
+    segments and speakers of an annotation file beside it. Inputs never share an id, or any other
+    speaker: a name that an earlier one has used gets a number. A recording's name never does.
     """
-    check_tiers(inputs, tiers)
+    annotated = _annotated([path for path in inputs if not is_data(path)]) if tiers else {}
+    if not annotated:
+        check_tiers(inputs, tiers)
     groups = [
         _read(path, False, allow_pipes, tiers, stop)
-        if path.is_dir()
-        else [replace(whole_file(path), recording=path.stem)]
+        if is_data(path)
+        else _read_file(path, annotated.get(path), tiers)
         for path in inputs
     ]
-    ids = _distinct([{u.id for u in group} for group in groups])
-    speakers = _distinct([{u.speaker for u in group} for group in groups])
+    people = [
+        {u.speaker for u in group} - {whole_file(path).speaker} if path in annotated else set()
+        for path, group in zip(inputs, groups, strict=True)
+    ]
+    ids = distinct([{u.id for u in group} for group in groups])
+    others = [
+        {u.speaker for u in group} - named for group, named in zip(groups, people, strict=True)
+    ]
+    _, *speakers = distinct([set().union(*people), *others])
     utterances = []
     for path, group, id_of, speaker_of in zip(inputs, groups, ids, speakers, strict=True):
         for u in group:
             if id_of[u.id] != u.id:
                 log.warning("%s: the id %s is taken, so this is %s", path, u.id, id_of[u.id])
-            named = replace(u, recording=u.recording or u.id)
-            utterances.append(replace(named, id=id_of[u.id], speaker=speaker_of[u.speaker]))
+            speaker, recording = speaker_of.get(u.speaker, u.speaker), u.recording or u.id
+            utterances.append(replace(u, id=id_of[u.id], speaker=speaker, recording=recording))
     return utterances
 
 
-def _distinct(groups: Sequence[set[str]]) -> Iterable[dict[str, str]]:
-    """For each group, new names for its members that no other group has."""
-    taken = set().union(*groups)
-    seen: set[str] = set()
-    for group in groups:
-        names = {name: name for name in group}
-        for name in sorted(group & seen):
-            names[name] = next(new for n in count(2) if (new := f"{name}-{n}") not in taken)
-            taken.add(names[name])
-        seen |= group
-        yield names
+def _annotated(files: Sequence[Path]) -> dict[Path, Recording]:
+    """Those that have an annotation file beside them."""
+    folders = {path.parent for path in files if path.is_file()}
+    recordings = (found for folder in folders for found in list_folder(folder, False).recordings)
+    by_media = {path: found for found in recordings if found.annotations for path in found.media}
+    return {path: by_media[path] for path in files if path in by_media}
+
+
+def _read_file(path: Path, annotated: Recording | None, tiers: Sequence[str]) -> list[Utterance]:
+    if suffix_of(path) in ANNOTATIONS:
+        cure = "name its recording and add --tier NAME, or name its folder"
+        raise FileError(
+            path, None, f"this is an annotation file; to transcribe its segments, {cure}"
+        )
+    whole = replace(whole_file(path), recording=path.stem)
+    return [*numbered(Reader(tiers).segments(annotated, whole))] if annotated else [whole]

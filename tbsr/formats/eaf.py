@@ -1,10 +1,11 @@
 """ELAN's annotation format, version 3.0."""
 
-import os
+import ntpath
+import posixpath
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tbsr.corpus.corrections import CHECKSUM
@@ -47,13 +48,36 @@ def eaf(transcripts: Sequence[Transcript], unit: str, folder: Path | None) -> st
 
 
 def _media(audio: Path, folder: Path | None) -> dict[str, str]:
-    """ELAN reads a URL as a plain path after ``file://``, so nothing is percent-encoded."""
     mime_type = MIME_TYPES.get(audio.suffix.lower(), "audio/*")
-    media = {"MEDIA_URL": printable(f"file://{audio}"), "MIME_TYPE": mime_type}
-    if folder:
-        path = os.path.relpath(audio.parent.resolve() / audio.name, folder.resolve())
-        media["RELATIVE_MEDIA_URL"] = printable(path if path.startswith("../") else f"./{path}")
+    media = {"MEDIA_URL": printable(media_url(audio)), "MIME_TYPE": mime_type}
+    if folder and (url := relative_url(audio.parent.resolve() / audio.name, folder.resolve())):
+        media["RELATIVE_MEDIA_URL"] = printable(url)
     return media
+
+
+def media_url(audio: PurePath) -> str:
+    """ELAN reads a URL as a plain path after ``file://``, so nothing is percent-encoded."""
+    path = _unprefixed(audio).as_posix()
+    if audio.drive and path.startswith("//"):  # a network share
+        return f"file:{path}"
+    return f"file:///{path.lstrip('/')}"
+
+
+def relative_url(audio: PurePath, folder: PurePath) -> str | None:
+    """There is none from one of Windows' drives to another."""
+    paths = ntpath if isinstance(audio, PureWindowsPath) else posixpath
+    try:
+        path = paths.relpath(_unprefixed(audio), _unprefixed(folder)).replace(paths.sep, "/")
+    except ValueError:
+        return None
+    return path if path.startswith("../") else f"./{path}"
+
+
+def _unprefixed(path: PurePath) -> PurePath:
+    """Without the mark that Windows puts before a long path."""
+    if not path.drive:
+        return path
+    return PureWindowsPath(path.as_posix().replace("//?/UNC/", "//").removeprefix("//?/"))
 
 
 def _add_time_slots(root: Element, found: Sequence[Tier]) -> dict[tuple[str, int, int], str]:

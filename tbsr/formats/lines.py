@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from tbsr.corpus.text_drafts import AFTER_ID
+from tbsr.corpus.timed_drafts import checksum
 from tbsr.decode.alternatives import Span
 from tbsr.errors import TbsrError
 from tbsr.features.frames import FRAMES_PER_SECOND
@@ -18,7 +20,7 @@ def of_utterance(transcript: Transcript, form: Form) -> str:
     """With times from the utterance's start."""
     match form.name:
         case "text":
-            return _joined(_text(transcript, form))
+            return _joined(_text(transcript, form, " "))
         case "ctm":
             return _joined(_ctm(transcript.id, spans_of(transcript, form.unit)))
         case "json":
@@ -32,13 +34,14 @@ def of_recording(transcripts: Sequence[Transcript], form: Form) -> str:
     name, source = recording_of(transcripts[0].utterance)
     match form.name:
         case "text":
-            return _joined(line for own in transcripts for line in _text(own, form))
+            return _joined(line for part in transcripts for line in _text(part, form, AFTER_ID))
         case "ctm":
             spans = (moved(spans_of(own, form.unit), own.utterance.start) for own in transcripts)
             ordered = sorted((span for own in spans for span in own), key=lambda span: span.start)
             return _joined(_ctm("_".join(name.split()) or "_", ordered))
         case "json":
             records = [_place(own) | _record(own, form, own.utterance.start) for own in transcripts]
+            records = [record | {"checksum": checksum(record["text"])} for record in records]
             document = {"recording": name, "audio": source, "utterances": records}
             return _joined([json.dumps(document, ensure_ascii=False, indent=1)])
         case _:
@@ -49,13 +52,16 @@ def _joined(lines: Iterable[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _text(transcript: Transcript, form: Form) -> Iterator[str]:
-    """N-best lists number their ids, as Kaldi's do."""
-    if form.n_best is None:
-        yield " ".join([transcript.id, *(span.text for span in spans_of(transcript, form.unit))])
-    else:
-        for rank, sentence in enumerate(_alternatives(transcript).n_best(form.n_best), start=1):
-            yield " ".join([f"{transcript.id}-{rank}", *sentence.words])
+def _text(transcript: Transcript, form: Form, gap: str) -> Iterator[str]:
+    """N-best lists number their ids, as Kaldi's do.
+
+    In a file, the `gap` after the id tells it from a spoken word.
+    """
+    lines = {transcript.id: [span.text for span in spans_of(transcript, form.unit)]}
+    if form.n_best is not None:
+        best = enumerate(_alternatives(transcript).n_best(form.n_best), start=1)
+        lines = {f"{transcript.id}-{rank}": [*sentence.words] for rank, sentence in best}
+    return (f"{key}{gap}{' '.join(words)}".rstrip(" ") for key, words in lines.items())
 
 
 def _ctm(name: str, spans: Iterable[Span]) -> Iterator[str]:

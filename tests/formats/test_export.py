@@ -63,7 +63,10 @@ def test_scattered_segments_meet_in_a_file_as_soon_as_all_are_there(tmp_path):
     seen = []
     utterances = [segment("a", "x", 5), segment("b", "y"), segment("c", "x", 2)]
     export(utterances, watched, TEXT, tmp_path / "new/out")
-    assert contents(tmp_path / "new/out") == {"x.txt": "c said\na said\n", "y.txt": "b said\n"}
+    assert contents(tmp_path / "new/out") == {
+        "x.txt": "c \tsaid\na \tsaid\n",
+        "y.txt": "b \tsaid\n",
+    }
     assert seen == [[], [], ["y.txt"]]
 
 
@@ -78,7 +81,7 @@ def test_a_kept_recording_is_decoded_only_for_a_speaker_who_is_still_needed(tmp_
     utterances = [segment("bad", "x", 0, "ann"), segment("b", "x", 1), segment("c", "y", 0, "ann")]
     export(utterances, watched, TEXT, tmp_path)
     assert asked == ["bad", "c"]
-    assert contents(tmp_path) == {"x.txt": "corrected", "y.txt": "c said\n"}
+    assert contents(tmp_path) == {"x.txt": "corrected", "y.txt": "c \tsaid\n"}
     assert f"kept {tmp_path / 'x.txt'}" in caplog.text
     export(utterances, never, TEXT, tmp_path)
 
@@ -163,11 +166,11 @@ def test_namesakes_keep_their_files_in_another_order_or_alone(tmp_path):
     export(read_recordings([a, b]), decode, TEXT, out)
     for inputs in ([b, a], [b], [tmp_path / "b/../a/x.wav"]):
         export(read_recordings(inputs), never, TEXT, out)
-    (of_a,) = (name for name, text in contents(out).items() if text.endswith(" a\n"))
+    (of_a,) = (name for name, text in contents(out).items() if text.endswith("\ta\n"))
     (out / of_a).unlink()
     export(read_recordings([b, a]), decode, TEXT, out)
     assert len(contents(out)) == 2
-    assert contents(out)[of_a].endswith(" a\n")
+    assert contents(out)[of_a].endswith("\ta\n")
 
 
 def test_a_file_is_named_as_its_audio_and_written_once(tmp_path):

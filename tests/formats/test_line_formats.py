@@ -19,7 +19,7 @@ def test_standard_output_counts_from_each_utterances_start():
 
 def test_a_recordings_file_is_in_the_order_of_time():
     transcripts = [said("late", 10.1, "a"), said("one two", 10, "b"), said("_", 20, "c")]
-    assert format_recording(transcripts, Form("text")) == "b one two\na late\nc\n"
+    assert format_recording(transcripts, Form("text")) == "b \tone two\na \tlate\nc \t\n"
     assert format_recording(transcripts, Form("ctm")).splitlines() == [
         "talk 1 10.00 0.30 one 0.900",
         "talk 1 10.10 0.30 late 0.900",
