@@ -88,7 +88,13 @@ def _fetch_ahead(chosen: Ints, now: int, templates: Templates, index: Index) -> 
 
 @leaf
 def _insert(costs: Floats, templates: Ints, row: int, cost: float, template: int) -> None:
-    """Put a template in its place in a sorted row, whose worst drops out."""
+    """Put a template in its place in a sorted row, whose worst drops out.
+
+    Several activations of a template may reach one stretch. It costs the same each time.
+    """
+    for rank in range(templates.shape[1]):
+        if templates[row, rank] == template:
+            return
     rank = costs.shape[1] - 1
     while rank and cost < costs[row, rank - 1]:
         costs[row, rank], templates[row, rank] = costs[row, rank - 1], templates[row, rank - 1]

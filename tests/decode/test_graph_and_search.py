@@ -165,3 +165,15 @@ def test_a_long_utterance_is_cut_in_its_pauses():
     assert pieces.by_speaker(["x", "y", "x"]) == [[0, 1, 2, 3]]
     lattices = pieces.regroup([rivals([0, 9], [0, 9], [1, 1])] * 4)
     assert [best_words(own, Weights(1, 0, 1), "ab") for own in lattices] == [["a"] * 3, [], ["a"]]
+
+
+@pytest.mark.parametrize("guide", ["lattice", "none"])
+def test_a_template_counts_once_however_often_it_is_activated(world, guide):
+    decoder, frames = world.decoder(f"select.guide={guide}"), world.say(["cab", "dc"], 1000)[0]
+    selection, graph = decoder.match(frames)
+    twice = {name: np.repeat(getattr(selection, name), 2) for name in ("templates", "middles")}
+    again = decoder.graph(decoder.queries(frames), selection._replace(**twice))
+    assert np.array_equal(again.bounds, graph.bounds)
+    winners = np.split(graph.winners, graph.winner_offsets[1:-1])
+    assert max(map(len, winners)) > 1
+    assert all(len(set(arc)) == len(arc) for arc in winners)
