@@ -20,7 +20,7 @@ from tbsr.corpus.table import format_table
 from tbsr.decode.lattice import Weights
 from tbsr.report.causes import advise
 from tbsr.report.clips import Clip, clip_name
-from tbsr.report.saving import save_page
+from tbsr.report.pages import save_page
 from tbsr.report.scored import Scored, Timing
 from tbsr.report.scores import Diagnosis, Section, Setup, report_page
 from tbsr.scoring.bootstrap import interval

@@ -1,16 +1,20 @@
-"""The program's own files: JSON, and folders that appear whole or not at all."""
+"""Digests, JSON, and files and folders that appear whole or not at all."""
 
 import ctypes
 import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import xxhash
+
+#: Only these are shared by hard links. Nobody edits them, and an edit would change every copy.
+ARRAYS = (".npy", ".npz")
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -25,6 +29,10 @@ def read_json(path: Path) -> Any:
 
 def digest(value: object) -> str:
     return xxhash.xxh3_64_hexdigest(ascii(value).encode())
+
+
+def content_digest(content: bytes) -> str:
+    return xxhash.xxh3_64_hexdigest(content)
 
 
 def file_digest(path: Path) -> str:
@@ -60,52 +68,90 @@ def is_intact(folder: Path, sealed: Mapping[str, tuple[int, int, str]]) -> bool:
     )
 
 
-@contextmanager
-def replacing(target: Path, scratch: Path) -> Iterator[Path]:
-    """Yield a path to write a file or folder at, which takes `target`'s place on success.
+def write_file(path: Path, content: bytes) -> None:
+    """Write a file over any that is there. Outside tbsr's scratch folders, use `tbsr.outputs`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _partial(path) as partial:
+        partial.write_bytes(content)
+        partial.replace(path)
 
-    `scratch` is ours to wipe, and on the same file system.
-    """
+
+def create_file(path: Path, content: bytes) -> bool:
+    """Write a new file. If the name is taken, leave it and return False."""
+    with _partial(path) as partial, suppress(FileExistsError):
+        with partial.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        _link_into_place(partial, path)
+        return True
+    return False
+
+
+@contextmanager
+def _partial(path: Path) -> Iterator[Path]:
+    partial = path.with_name(f".tbsr-{uuid4().hex}.partial")
+    try:
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _link_into_place(partial: Path, path: Path) -> None:
+    """Unlike renaming, linking fails if the name is taken."""
+    try:
+        os.link(partial, path)
+    except FileExistsError:
+        raise
+    except OSError:  # FAT and some network drives have no links: reserve the name, then fill it
+        path.touch(exist_ok=False)
+        try:
+            partial.replace(path)
+        except OSError:
+            path.unlink()
+            raise
+
+
+@contextmanager
+def emptied(scratch: Path) -> Iterator[Path]:
+    """A folder that is tbsr's to wipe, before and after its use."""
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     try:
-        yield scratch / "new"
-        if not target.is_dir():
-            (scratch / "new").replace(target)
-        elif not _exchange(scratch / "new", target):
-            target.rename(scratch / "old")
-            (scratch / "new").rename(target)
+        yield scratch
     finally:
-        if (scratch / "old").exists() and not target.exists():
-            (scratch / "old").rename(target)
         shutil.rmtree(scratch, ignore_errors=True)
 
 
 def discard(target: Path, scratch: Path) -> None:
     """Remove any file or folder, so that no part of it is ever found under its name."""
     if os.path.lexists(target):
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(parents=True)
-        target.rename(scratch / "old")
-        shutil.rmtree(scratch, ignore_errors=True)
+        with emptied(scratch):
+            target.rename(scratch / "old")
 
 
-def _exchange(first: Path, second: Path) -> bool:
-    """Swap two folders in one step, where Linux and the file system can."""
+def swap(new: Path, target: Path) -> bool:
+    """Put a file or folder at `target` in one step, if this system can.
+
+    Only Linux can replace a folder so, and leaves the old one at `new`.
+    """
+    if not os.path.lexists(target) or (new.is_file() and target.is_file()):
+        new.replace(target)
+        return True
     here, exchange = -100, 2  # AT_FDCWD and RENAME_EXCHANGE
     rename = sys.platform == "linux" and getattr(ctypes.CDLL(None), "renameat2", None)
-    return bool(rename and not rename(here, bytes(first), here, bytes(second), exchange))
+    return bool(rename and not rename(here, bytes(new), here, bytes(target), exchange))
 
 
-def share(source: Path, target: Path) -> None:
-    """Copy files that are never changed in place; by hard links where there are any."""
-    if source.is_dir():
-        shutil.copytree(source, target, copy_function=_link_or_copy)
-    else:
-        _link_or_copy(str(source), str(target))
+def share(source: Path, target: Path, names: Iterable[str] | None = None) -> None:
+    """Copy a file, a folder, or these files of a folder. Arrays get hard links, if possible."""
+    for name in file_stats(source) if names is None else names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        copy = link_or_copy if (source / name).suffix in ARRAYS else shutil.copy2
+        copy(source / name, target / name)
 
 
-def _link_or_copy(source: str, target: str) -> None:
+def link_or_copy(source: Path, target: Path) -> None:
     try:
         os.link(source, target)
     except OSError:

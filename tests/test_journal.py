@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+import shutil
 from threading import Lock
 from typing import NamedTuple
 
@@ -7,12 +8,9 @@ import numpy as np
 import pytest
 
 from tbsr import arrays
-from tbsr.files import share
 from tbsr.journal import Journal
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.plan import STAGES
-
-PAGE = b'<!doctype html><meta name="generator" content="tbsr">'
 
 
 class State(NamedTuple):
@@ -50,7 +48,7 @@ def work(root, version):
                 end = Journal(steps).iterate("steps", start, count_up, 2)
                 arrays.save(out / stage.publishes[0], State(*(own + version for own in end)))
                 for name in stage.publishes[1:]:
-                    (out / name).write_bytes(PAGE)
+                    (out / name).write_text(f"{version}")
             experiment.publish(stage)
 
 
@@ -82,12 +80,14 @@ def test_a_sudden_end_between_any_two_file_operations_loses_nothing(tmp_path, mo
             if not copying.locked():
                 with copying:
                     moments.append(tmp_path / str(len(moments)))
-                    share(root, moments[-1])
+                    shutil.copytree(root, moments[-1])
             return operation(*arguments, **options)
 
         return operate
 
     work(root, 10)
+    for part in ("model", "details"):
+        (root / part / "notes").write_text("mine")
     with monkeypatch.context() as patch:
         for name in ("link", "rename", "replace", "unlink", "rmdir"):
             patch.setattr(os, name, after_a_copy(getattr(os, name)))
@@ -99,4 +99,6 @@ def test_a_sudden_end_between_any_two_file_operations_loses_nothing(tmp_path, mo
             assert numbers(left / "details") == numbers(left / "model")
         work(left, 20)
         assert numbers(left / "model") == numbers(left / "details") == {22}
+        assert [path.read_text() for path in left.glob("*/notes")] == ["mine"] * 2
+        assert not [*left.rglob("*.kept*")]
         assert [path.name for path in left.glob("stages/.*")] == [".lock"]

@@ -2,7 +2,6 @@
 
 import ast
 import logging
-import os
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
@@ -19,8 +18,6 @@ log = logging.getLogger(__name__)
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 PICTURES = (".png", ".pdf", ".svg")
-#: A picture with this among its metadata may be replaced.
-CREATOR = "tbsr classify --plot"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -62,7 +59,7 @@ def classify(arguments: Namespace) -> None:
     from tbsr.classify.table import read_table
 
     if arguments.plot:
-        _check_plot(arguments.plot, arguments.table)
+        _check_plot(arguments.plot)
     table = read_table(
         arguments.table,
         arguments.label,
@@ -120,24 +117,21 @@ def _value(text: str) -> Any:
         return float(text) if text == "inf" else text
 
 
-def _check_plot(plot: Path, table: Path) -> None:
-    if plot.exists() and table.exists() and plot.samefile(table):
-        raise FileError(plot, None, "this is the table itself; give --plot another name")
-    if plot.suffix.lower() not in PICTURES or plot.is_dir():
+def _check_plot(plot: Path) -> None:
+    from tbsr.outputs import check_output
+
+    if plot.suffix.lower() not in PICTURES:
         raise FileError(plot, None, f"give --plot a file that ends in {' or '.join(PICTURES)}")
-    if os.path.lexists(plot) and not (plot.is_file() and CREATOR.encode() in plot.read_bytes()):
-        problem = "this is not a plot that tbsr drew; move it, or choose another name"
-        raise FileError(plot, None, problem)
+    check_output(plot)
 
 
 def _plot(estimator: Any, table: "Table", path: Path) -> None:
     from tbsr.classify.evaluation import fit_rows, training_rows
-    from tbsr.corpus.output import write_file
     from tbsr.metric.curves import draw
+    from tbsr.outputs import save_output
     from tbsr.plots import panels, picture
 
     figure, axes = panels(2)
     draw(fit_rows(estimator, table, training_rows(table))[-1].learning_curve_, axes)
-    metadata: dict[str, Any] = {"Creator": CREATOR}
-    write_file(path, picture(figure, path.suffix[1:].lower(), metadata))
+    save_output(path, picture(figure, path.suffix[1:].lower()))
     log.info("drew the learning curve in %s", path)

@@ -1,7 +1,6 @@
 """`tbsr explain`."""
 
 import logging
-import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,7 +37,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def explain(arguments: Namespace) -> None:
     from tbsr.explain.export import check_graph_path, write_graph
-    from tbsr.report.saving import check_free
+    from tbsr.outputs import check_output
 
     page, graph = arguments.out, arguments.graph
     if not (page or graph):
@@ -46,10 +45,8 @@ def explain(arguments: Namespace) -> None:
     if page:
         if page.suffix.lower() not in (".html", ".htm"):
             raise FileError(page, None, "give --out a file that ends in .html")
-        _check_place(page)
-        check_free(page)
+        check_output(page)
     if graph:
-        _check_place(graph)
         check_graph_path(graph)
 
     explanation = _explanation(arguments)
@@ -60,12 +57,6 @@ def explain(arguments: Namespace) -> None:
     if graph:
         write_graph(explanation.graph, graph)
         log.info("wrote the phone graph %s", graph)
-
-
-def _check_place(path: Path) -> None:
-    folder = next(own for own in path.absolute().parents if os.path.lexists(own))
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise FileError(path, None, f"cannot write in {folder}; choose another place")
 
 
 def _explanation(arguments: Namespace) -> "Explanation":

@@ -21,11 +21,12 @@ SYNTHETIC = "The demo's speech is synthetic: these figures say nothing about rea
 
 def configure(parser: ArgumentParser) -> None:
     add = partial(parser.add_argument, type=Path, metavar="DIR")
-    add("--train", required=True, help="training data: a folder of recordings, or Kaldi's files")
+    add = partial(add, nargs="+", action="extend", default=[])
+    add("--train", required=True, help="training data: folders of recordings, or Kaldi's files")
     add("--dev", help="data to tune on (default: held-out training speech)")
     about = "data to report on (default: other held-out training speech)"
-    add("--test", nargs="+", action="extend", default=[], help=about)
-    add = partial(add, metavar="FILE")
+    add("--test", help=about)
+    add = partial(parser.add_argument, type=Path, metavar="FILE")
     add("--lexicon", help="pronunciations (default: CMUdict's, or else the words' letters)")
     add("--lm", help="an ARPA model (default: one made from the training transcripts)")
     about = "more text for that default, a sentence on each line"
@@ -58,6 +59,7 @@ def _run(arguments: Namespace) -> None:
 
     from tbsr.pipeline.runner import Run
     from tbsr.pipeline.task import Inputs, read_task
+    from tbsr.report.wording import overlap
 
     data = arguments.train, arguments.dev, arguments.test
     language = arguments.lexicon, arguments.lm, arguments.lm_text, arguments.rescore_lm
@@ -67,17 +69,25 @@ def _run(arguments: Namespace) -> None:
 
         import_kenlm()  # rather now than after training
     donors = [*map(Experiment, arguments.donors)]
-    request = Run(
-        task, settings, experiment, first, last, donors, arguments.nj, arguments.scheduler
-    )
+    where = arguments.nj, arguments.scheduler
+    request = Run(task, settings, experiment, first, last, donors, *where, arguments.config)
     if arguments.dry_run:
         print(*request.plan(), sep="\n")
         return
-    request.execute(arguments.command_line)
+    try:
+        request.execute(arguments.command_line)
+    except TbsrError as error:
+        raise TbsrError(
+            "; ".join(filter(None, [str(error), request.too_little_speech()]))
+        ) from None
     if last == STAGES[-1]:
-        sets = experiment.results()["sets"]
+        results = experiment.results()
+        sets = results["sets"]
         for name, result in sets.items():
-            print(result["line"], name, flush=True)
+            shared = overlap(result)
+            print(result["line"], name, *[f"(overlap: {shared})"] * bool(shared), flush=True)
+        if results["too_little_speech"]:
+            log.warning("%s", results["too_little_speech"])
         log.info("the report is %s", experiment.report)
         _check_read([problem for own in sets.values() for problem in own["unreadable"].values()])
 
@@ -88,7 +98,7 @@ def demo(arguments: Namespace) -> None:
     from tbsr.pipeline.experiment import Experiment
 
     discs, data = arguments.exp / "demo_discs", arguments.exp / "data"
-    sets = {"train": data / "train", "dev": data / "dev", "test": [data / "test"]}
+    sets = {"train": [data / "train"], "dev": [data / "dev"], "test": [data / "test"]}
     language = {"lexicon": data / "lexicon.txt", "lm": data / "lm.arpa", "lm_text": []}
     with Experiment(arguments.exp).in_use():
         print(SYNTHETIC, flush=True)

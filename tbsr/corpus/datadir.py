@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tbsr.corpus.output import write_files
 from tbsr.corpus.table import Row, format_table, read_table
 from tbsr.corpus.utterance import Utterance, is_command
 from tbsr.errors import Complain, FileError, reporting
+from tbsr.outputs import Ledger
 
 GENDERS = {"f": "f", "female": "f", "m": "m", "male": "m"}
 
@@ -76,7 +76,7 @@ def read_transcripts(path: Path) -> dict[str, tuple[str, ...]]:
 
 def write_data_dir(folder: Path, utterances: Sequence[Utterance]) -> None:
     """Write a data folder, replacing only what an earlier call wrote there."""
-    write_files(folder, format_data_dir(utterances))
+    Ledger(folder, "prepare").write_all(format_data_dir(utterances))
 
 
 def format_data_dir(utterances: Sequence[Utterance]) -> dict[str, bytes]:

@@ -8,14 +8,14 @@ from importlib import resources
 from pathlib import Path
 
 from tbsr.corpus import wsj_tree
-from tbsr.corpus.output import claimed
 from tbsr.corpus.utterance import Utterance
 from tbsr.corpus.wsj_discs import BIGRAM, TRIGRAM
+from tbsr.outputs import Ledger
 from tbsr.text import read_lines
 
 logger = logging.getLogger(__name__)
 
-NOTE = "README.txt"
+NOTE = "SYNTHETIC.txt"
 MANIFEST = "utterances.txt"
 MODELS = {BIGRAM: "bigram.arpa.gz", TRIGRAM: "trigram.arpa.gz"}
 
@@ -42,7 +42,7 @@ def _note(data: Path) -> bytes:
 
 
 def _is_whole(folder: Path, note: bytes) -> bool:
-    names = claimed(folder)
+    names = Ledger(folder, wsj_tree.COMMAND).names()
     present = NOTE in names and all((folder / name).is_file() for name in names)
     return present and (folder / NOTE).read_bytes() == note
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tbsr.corpus.datadir import format_data_dir
-from tbsr.corpus.output import write_files
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
+from tbsr.outputs import Ledger
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def write_corpus(
         for name, utterances in sets.items()
         for table, content in format_data_dir(utterances).items()
     }
-    write_files(out, {**files, **(others or {})})
+    Ledger(out, "prepare").write_all({**files, **(others or {})})
     for name, utterances in sets.items():
         if utterances:
             speakers = len({u.speaker for u in utterances})

@@ -11,11 +11,13 @@ import numpy as np
 import soundfile
 
 from tbsr.corpus.audio import read_audio
-from tbsr.corpus.output import claim, write_file
 from tbsr.corpus.utterance import Utterance
 from tbsr.corpus.wsj_discs import DEV_FOLDER, SPEAKER_INFO, TEST_INDEX, TRAIN_INDEX, dot_name
+from tbsr.outputs import Ledger
 from tbsr.parallel import local_workers
 
+#: The name of the discs' ledger.
+COMMAND = "discs"
 RATE = 16000
 SESSION_SIZE = 40
 DOCUMENTS = "11-13.1/wsj0"
@@ -51,13 +53,14 @@ def write_tree(
     }
     files = {f"{DOCUMENTS}/{name}": content for name, content in documents.items()}
     files |= {**_dot_files(recordings), **(notes or {})}
-    claim(root, [*recordings, *files])
+    ledger = Ledger(root, COMMAND)
     with local_workers() as workers:
         sounds = workers.map(_sphere, list(recordings.values()), "writing the discs")
         for name, sound in zip(recordings, sounds, strict=True):
-            write_file(root / name, sound)
+            ledger.write(name, sound)
     for name, content in files.items():
-        write_file(root / name, content)
+        ledger.write(name, content)
+    ledger.keep_only({*recordings, *files})
 
 
 def _renamed(utterances: Sequence[Utterance], prefix: str) -> Iterator[Utterance]:

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +31,7 @@ from tbsr.lang.swapping import lexicon_for, with_new_words
 from tbsr.metric.sparse import SparseMetric
 from tbsr.model import Model, write_manifest
 from tbsr.orthography import save_orthography
+from tbsr.outputs import check_new_folder, new_folder
 from tbsr.parallel import Workers
 from tbsr.parts import Parts
 from tbsr.templates.database import cut_templates
@@ -59,7 +59,9 @@ def enrol(
     """Write a new model at `out`, which appears whole or not at all. The old one is only read."""
     old = Model(model)
     out = out.resolve()
-    _check_free(model, out)
+    if out.is_relative_to(model.resolve()):
+        raise FileError(out, None, "the old model is never changed; give --out a place outside it")
+    check_new_folder(out)
     parts = Parts(old.find, old.settings)
     given = lexicon_for(lexicon, parts.inventory, parts.habits) if lexicon else None
     orthography = parts.orthography.keeping(given.spoken_words() if given else ())
@@ -67,9 +69,7 @@ def enrol(
     said = [orthography.spoken(u.words or ()) for u in utterances]
     extended, wanted = extended_lexicon(parts, given, said)
     speech = _align(parts, utterances, extended, encoder, workers)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
-        folder = Path(scratch, "model")
+    with new_folder(out) as folder:
         _write_templates(parts, speech, _write_hmm(parts, speech, folder), folder, workers)
         _write_language(parts, speech, extended, wanted, folder)
         save_orthography(folder / "orthography.json", orthography)
@@ -79,15 +79,6 @@ def enrol(
                 shutil.copyfile(model / name, folder / name)
         old.check_unchanged()
         write_manifest(folder, old.settings, old.weights)
-        _check_free(model, out)
-        folder.replace(out)
-
-
-def _check_free(model: Path, out: Path) -> None:
-    if out.is_relative_to(model.resolve()):
-        raise FileError(out, None, "the old model is never changed; give --out a place outside it")
-    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
-        raise FileError(out, None, "something is there already; move it, or change --out")
 
 
 def _align(

@@ -5,23 +5,21 @@ from pathlib import Path
 
 import networkx as nx
 
-from tbsr.corpus.output import write_file
 from tbsr.errors import FileError
 from tbsr.features.frames import FRAMES_PER_SECOND
+from tbsr.outputs import check_output, save_output
 
 SUFFIXES = (".graphml", ".gexf", ".json")
-#: Our files begin with one of these. A program that saves a graph again writes neither.
 XML_HEAD = '<?xml version="1.0" encoding="utf-8"?>\n<!-- a phone graph from tbsr -->\n'
 JSON_HEAD = '{"generator": "tbsr",\n '
 
 
 def check_graph_path(path: Path) -> None:
-    """Refuse a name of no known format, or a file that is not one of our graphs."""
+    """Refuse a name of no known format, or a file that is the user's."""
     if path.suffix.lower() not in SUFFIXES:
         endings = f"{', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}"
         raise FileError(path, None, f"a graph's name must end in {endings}")
-    if path.exists() and not _is_ours(path):
-        raise FileError(path, None, "tbsr did not write this; move it, or choose another name")
+    check_output(path)
 
 
 def write_graph(graph: nx.MultiDiGraph, path: Path) -> None:
@@ -33,7 +31,7 @@ def write_graph(graph: nx.MultiDiGraph, path: Path) -> None:
     else:
         generate = nx.generate_gexf if suffix == ".gexf" else nx.generate_graphml
         text = XML_HEAD + "\n".join(generate(plain))
-    write_file(path, f"{text}\n".encode())
+    save_output(path, f"{text}\n".encode())
 
 
 def _plain(graph: nx.MultiDiGraph) -> nx.MultiDiGraph:
@@ -44,10 +42,3 @@ def _plain(graph: nx.MultiDiGraph) -> nx.MultiDiGraph:
         templates = " ".join(map(str, arc["templates"]))
         plain.add_edge(start, end, number, phone=phone, weight=arc["weight"], templates=templates)
     return plain
-
-
-def _is_ours(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(XML_HEAD)).startswith((XML_HEAD.encode(), JSON_HEAD.encode()))

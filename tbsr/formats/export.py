@@ -1,16 +1,13 @@
 """From utterances to standard output, or to a file for each recording."""
 
 import logging
-import os
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 from tbsr.corpus.utterance import Utterance
-from tbsr.errors import FileError, TbsrError
-from tbsr.formats.folder import create, paths_in
+from tbsr.errors import TbsrError
+from tbsr.formats.folder import DraftFolder
 from tbsr.formats.recordings import Recording, recording_of
 from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form, format_recording, format_transcripts
 from tbsr.transcript import Transcript
@@ -62,25 +59,23 @@ def _to_folder(
     utterances: Sequence[Utterance], decode: Decode, form: Form, folder: Path
 ) -> list[str]:
     sizes = Counter(map(recording_of, utterances))
-    paths = paths_in(folder, sizes, SUFFIXES[form.name])
-    for recording, path in paths.items():
-        if os.path.lexists(path):
+    drafts = DraftFolder(folder, sizes, SUFFIXES[form.name])
+    for recording in [*sizes]:
+        if path := drafts.find(recording):
             _say_kept(recording, path)
             del sizes[recording]
     if not sizes:
         return []
+    drafts.check()
     # Adaptation pools a speaker's utterances, so those in kept recordings still have their say.
     speakers = {own.speaker for own in utterances if recording_of(own) in sizes}
     transcripts = decode([own for own in utterances if own.speaker in speakers])
-    with _writing_in(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()  # fail before the work, and not after it
     problems = []
     for recording, parts in _completed(transcripts, sizes):
         if failed := [own.problem for own in parts if own.problem]:
             problems += [f"no file for {recording.name}: {problem}" for problem in failed]
         else:
-            _save(recording, format_recording(parts, form, folder), paths[recording])
+            _save(recording, format_recording(parts, form, folder), drafts)
     return problems
 
 
@@ -96,9 +91,8 @@ def _completed(
                 yield recording, waiting.pop(recording)
 
 
-def _save(recording: Recording, text: str, path: Path) -> None:
-    with _writing_in(path.parent):
-        created = create(path, text.encode(errors="surrogateescape"))
+def _save(recording: Recording, text: str, drafts: DraftFolder) -> None:
+    path, created = drafts.add(recording, text.encode(errors="surrogateescape"))
     if not created:
         _say_kept(recording, path)
     elif path.stem != recording.name:
@@ -107,12 +101,3 @@ def _save(recording: Recording, text: str, path: Path) -> None:
 
 def _say_kept(recording: Recording, path: Path) -> None:
     logger.info("kept %s, which is already there, and wrote nothing for %s", path, recording.source)
-
-
-@contextmanager
-def _writing_in(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        problem = f"cannot write here ({error.strerror}); choose another folder for --out"
-        raise FileError(folder, None, problem) from None

@@ -54,9 +54,13 @@ def is_blind(name: str) -> bool:
     return name == DEV or is_held_out(name)
 
 
+def view_for(job: Job, name: str) -> View:
+    return job.views[0] if is_blind(name) else "final"
+
+
 def parts_for(job: Job, name: str) -> Parts:
     """The recogniser for one of `Task.evaluated`."""
-    return parts_of(job, job.views[0] if is_blind(name) else "final")
+    return parts_of(job, view_for(job, name))
 
 
 def make_pieces(job: Job, parts: Parts, name: str, every: int = 1) -> Pieces:

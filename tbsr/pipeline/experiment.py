@@ -1,9 +1,11 @@
 """An experiment's folder."""
 
+import filecmp
+import gc
+import logging
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,24 +14,32 @@ from filelock import FileLock, Timeout
 
 from tbsr.errors import FileError
 from tbsr.files import (
+    content_digest,
     digest,
     discard,
+    emptied,
+    file_digest,
     file_stats,
     is_intact,
     read_json,
-    replacing,
     seal,
     share,
     write_json,
 )
-from tbsr.pipeline.plan import REPORT, STAGES, Fingerprint, Stage
-from tbsr.report import saving
+from tbsr.outputs import Ledger, Written, is_unchanged, replace
+from tbsr.pipeline.plan import MODEL, REPORT, RESULTS, STAGES, Fingerprint, Stage
+
+log = logging.getLogger(__name__)
 
 MARKER = ".tbsr-experiment"
 SETTINGS = "settings.toml"
+#: Where they go when the file of that name is the run's own input, and says something else.
+USED_SETTINGS = "settings-used.toml"
 RECORD = "stage.json"
-#: The names that an experiment takes in its folder. It touches nothing else there.
-OURS = ("stages", "log", SETTINGS, *(name for stage in STAGES for name in stage.publishes))
+#: The generated lexicon's copy, which is meant to be edited.
+LEXICON = "lang/lexicon.txt"
+#: What an experiment may replace in its folder.
+REPLACED = ("stages", SETTINGS, *(name for stage in STAGES for name in stage.publishes))
 
 
 @dataclass(frozen=True)
@@ -47,11 +57,8 @@ class Experiment:
 
     def record(self, stage: Stage) -> dict[str, Any]:
         """A finished stage's fingerprint, times and files; empty if it is missing or damaged."""
-        try:
-            record: dict[str, Any] = read_json(self.folder(stage) / RECORD)
-            return record if is_intact(self.folder(stage), record["files"]) else {}
-        except (OSError, ValueError, KeyError):
-            return {}
+        record = self._stored_record(stage)
+        return record if record and is_intact(self.folder(stage), record["files"]) else {}
 
     def fingerprint(self, stage: Stage) -> Fingerprint | None:
         return self.record(stage).get("fingerprint")
@@ -61,18 +68,33 @@ class Experiment:
         return self.root / REPORT
 
     def results(self) -> Any:
-        return read_json(self.root / "results.json")
+        return read_json(self.folder(STAGES[-1]) / RESULTS)
 
     def check_free(self) -> None:
         """Refuse a folder in which the user has files under our names."""
         if not self.exists():
-            for path in (self.root / name for name in OURS):
+            for path in (self.root / name for name in ("log", *REPLACED)):
                 if path.exists():
                     cure = "move it, or name another folder with --exp"
                     raise FileError(
                         path, None, f"tbsr did not make this, and needs the name; {cure}"
                     )
-        saving.check_free(self.report)
+
+    def check_inputs(self, inputs: Iterable[Path]) -> None:
+        """Refuse inputs that a run here could replace."""
+        if not self.exists():
+            return
+        outputs = {*(self.root / name for name in self._ledger().names() if name != LEXICON)}
+        for stage in STAGES:
+            folder = self.folder(stage)
+            for name in self._written(stage) or file_stats(folder):
+                published = name.partition("/")[0] in stage.publishes
+                outputs |= {folder / name, *[self.root / name] * published}
+        identities = {*map(_identity, outputs)} - {None}
+        for path in inputs:
+            if _identity(path) in identities:
+                problem = "this is an output of the experiment, so it cannot be an input"
+                raise FileError(path, None, f"{problem}; give a copy of it, or change --exp")
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -83,6 +105,8 @@ class Experiment:
         for name in ("stages", "log"):
             (self.root / name).mkdir(exist_ok=True)
         with self._locked():
+            for stage in STAGES:  # what is still as its stage made it is tbsr's, whatever was noted
+                self._ledger().record(self._published(stage))
             yield
 
     def reserved(self) -> AbstractContextManager[None]:
@@ -115,42 +139,107 @@ class Experiment:
         yield folder
         discard(folder.parent, self._scratch)
 
-    def write_settings(self, text: str) -> None:
-        with replacing(self.root / SETTINGS, self._scratch) as path:
-            path.write_text(text, encoding="utf-8", errors="replace")
+    def write_settings(self, text: str, name: str = SETTINGS) -> None:
+        content, ledger = text.encode(errors="replace"), self._ledger()
+        ledger.record({name: content_digest(content)})
+        with self._replacing(self.root / name, {".": ledger.digests(name)}) as path:
+            path.write_bytes(content)
+        if name != USED_SETTINGS and ledger.is_free(USED_SETTINGS):
+            discard(self.root / USED_SETTINGS, self._scratch)
+
+    def offer_lexicon(self, generated: Path) -> bool:
+        """Put a copy where it can be edited. If that has been done, leave it and return False."""
+        if free := (ledger := self._ledger()).is_free(LEXICON):
+            ledger.write(LEXICON, generated.read_bytes())
+        return free
 
     @contextmanager
     def making(self, stage: Stage, record: dict[str, Any]) -> Iterator[Path]:
         """An empty folder that becomes the stage's, with `record`, if all goes well."""
-        with replacing(self.folder(stage), self._scratch) as folder:
+        with self._replacing(self.folder(stage), self._written(stage)) as folder:
             folder.mkdir()
             yield folder
             write_json(folder / RECORD, {**record, "files": seal(folder)})
 
     def adopt(self, stage: Stage, other: "Experiment") -> None:
         """Take over another experiment's output and log of a stage."""
-        with replacing(self.folder(stage), self._scratch) as folder:
-            share(other.folder(stage), folder)
+        with self._replacing(self.folder(stage), self._written(stage)) as folder:
+            share(other.folder(stage), folder, other._written(stage))
         if other.log(stage).is_file():
-            shutil.copyfile(other.log(stage), self.log(stage))
+            with self.log(stage).open("ab") as file:
+                file.write(other.log(stage).read_bytes())
 
     def publish(self, stage: Stage) -> None:
         """Bring the stage's parts at the top of the experiment up to date."""
-        for name in stage.publishes:
-            source, target = self.folder(stage) / name, self.root / name
-            if _state(source) != _state(target):
-                with replacing(target, self._scratch) as path:
-                    share(source, path) if source.is_dir() else shutil.copy2(source, path)
+        ledger, published = self._ledger(), self._published(stage)
+        ledger.record(published)
+        for part in stage.publishes:
+            source, target = self.folder(stage) / part, self.root / part
+            names = _below(part, published)
+            if any(self._is_outdated(stage, name, ledger) for name in names.values()):
+                with self._replacing(target, _written_below(part, ledger)) as path:
+                    share(source, path, names)
 
     def withdraw(self, stage: Stage) -> None:
         """Remove the stage's parts from the top of the experiment."""
-        for name in reversed(stage.publishes):  # so no page outlasts what it links to
-            discard(self.root / name, self._scratch)
+        for part in reversed(stage.publishes):  # so no page outlasts what it links to
+            with self._replacing(self.root / part, _written_below(part, self._ledger())):
+                pass
+
+    def _is_outdated(self, stage: Stage, name: str, ledger: Ledger) -> bool:
+        """An edit is no reason to publish again, except in a model, which it makes useless."""
+        source, target = self.folder(stage) / name, self.root / name
+        if not target.is_file():
+            return True
+        if filecmp.cmp(source, target):
+            return False
+        return MODEL in stage.publishes or is_unchanged(target, ledger.digests(name))
+
+    @contextmanager
+    def _replacing(self, target: Path, written: Written | None) -> Iterator[Path]:
+        with emptied(self._scratch) as scratch:
+            yield scratch / "new"
+            gc.collect()  # Windows moves no folder in which a file is still mapped
+            replace(target, scratch / "new", written, scratch / "discarded")
+
+    def _ledger(self) -> Ledger:
+        return Ledger(self.root, "run")
+
+    def _stored_record(self, stage: Stage) -> dict[str, Any]:
+        try:
+            record: dict[str, Any] = read_json(self.folder(stage) / RECORD)
+        except (OSError, ValueError):
+            return {}
+        return record if isinstance(record, dict) and "files" in record else {}
+
+    def _written(self, stage: Stage) -> Written | None:
+        """The files that a stage's record lists, and that record."""
+        if not (record := self._stored_record(stage)):
+            return None
+        written = {name: [checksum] for name, (_, _, checksum) in record["files"].items()}
+        return written | {RECORD: [file_digest(self.folder(stage) / RECORD)]}
+
+    def _published(self, stage: Stage) -> dict[str, str]:
+        """The digests of the stage's files that also appear at the top."""
+        files = self._stored_record(stage).get("files", {}) if stage.publishes else {}
+        return {n: files[n][2] for part in stage.publishes for n in _below(part, files).values()}
 
     @property
     def _scratch(self) -> Path:
         return self.root / "stages" / ".unfinished"
 
 
-def _state(path: Path) -> dict[str, tuple[int, int]]:
-    return {name: (stat.st_size, stat.st_mtime_ns) for name, stat in file_stats(path).items()}
+def _identity(path: Path) -> str | None:
+    """The same however the path is spelt."""
+    with suppress(OSError, ValueError):
+        return os.path.normcase(path.resolve(strict=True))
+    return None
+
+
+def _below(part: str, names: Collection[str]) -> dict[str, str]:
+    """Those of the names that are at or below a part, by their name within it."""
+    return {name.partition("/")[2] or ".": name for name in names if name.partition("/")[0] == part}
+
+
+def _written_below(part: str, ledger: Ledger) -> Written:
+    return {inner: ledger.digests(name) for inner, name in _below(part, ledger.names()).items()}

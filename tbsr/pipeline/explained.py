@@ -14,7 +14,7 @@ from tbsr.parts import Parts
 from tbsr.pipeline.evaluated import find_part, is_blind
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.job import View
-from tbsr.pipeline.plan import find_stage
+from tbsr.pipeline.plan import RESULTS, STAGES, find_stage
 from tbsr.pipeline.stages import search, select
 from tbsr.pipeline.task import is_held_out
 
@@ -27,7 +27,7 @@ def explain_utterance(
     def folder(stage: str) -> Path:
         return experiment.folder(find_stage(stage))
 
-    if not (experiment.root / "results.json").is_file():
+    if not (experiment.root / RESULTS).is_file() or not experiment.record(STAGES[-1]):
         raise FileError(experiment.root, None, "this is no finished experiment; run it to the end")
     results = experiment.results()
     found = [

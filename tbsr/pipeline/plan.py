@@ -8,7 +8,7 @@ from tbsr.errors import TbsrError
 from tbsr.settings import Settings
 from tbsr.sources import code_digest, file_of
 
-REPORT = "report.html"
+MODEL, RESULTS, REPORT = "model", "results.json", "report.html"
 
 #: Everything that a stage's output depends on, by a name that a user knows.
 Fingerprint = dict[str, Any]
@@ -50,8 +50,8 @@ STAGES = (
     Stage(5, "metric", _TRAINED),
     Stage(6, "select", _DECODED),
     Stage(7, "graph", _DECODED),
-    Stage(8, "search", _SEARCHED, publishes=("model",)),
-    Stage(9, "score", _SEARCHED, publishes=("details", "results.json", REPORT)),
+    Stage(8, "search", _SEARCHED, publishes=(MODEL,)),
+    Stage(9, "score", _SEARCHED, publishes=("details", RESULTS, REPORT)),
 )
 
 

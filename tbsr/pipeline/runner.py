@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import shlex
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -9,15 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tbsr.config import to_toml
+from tbsr.config import load_settings, to_toml
 from tbsr.encoder.source import local_digest
 from tbsr.errors import FileError, TbsrError
 from tbsr.journal import Journal
 from tbsr.parallel import Workers, local_workers
 from tbsr.pipeline.digests import digests_of
-from tbsr.pipeline.experiment import Experiment
+from tbsr.pipeline.experiment import LEXICON, SETTINGS, USED_SETTINGS, Experiment
 from tbsr.pipeline.job import Job
-from tbsr.pipeline.plan import STAGES, Fingerprint, Stage, difference, fingerprint
+from tbsr.pipeline.plan import STAGES, Fingerprint, Stage, difference, find_stage, fingerprint
 from tbsr.pipeline.task import Task
 from tbsr.settings import Settings
 
@@ -46,6 +47,7 @@ class Run:
     donors: Sequence[Experiment] = ()  # whose matching stages may be adopted
     jobs: int | None = None
     scheduler: str | None = None  # of a Dask cluster
+    configs: Sequence[Path] = ()  # that the settings came from
 
     def __post_init__(self) -> None:
         if self.first and self.first.number > self.last.number:
@@ -54,6 +56,7 @@ class Run:
             if not donor.exists():
                 raise FileError(donor.root, None, "this is no experiment; check --from")
         self.experiment.check_free()
+        self.experiment.check_inputs(self.task.files)
         digests = {**digests_of(self.task), "encoder": local_digest(self.settings.features.encoder)}
         self._wanted: dict[Stage, Fingerprint] = {
             stage: fingerprint(stage, digests, self.settings) for stage in STAGES
@@ -67,7 +70,7 @@ class Run:
             steps = self.plan()
             if self._fault(self.experiment, STAGES[-1]):
                 self.experiment.withdraw(STAGES[-1])  # no result stands beside other settings
-            self.experiment.write_settings(to_toml(self.settings, command))
+            self._write_settings(command)
             for step in steps:
                 if step.action == "run":
                     self._run(step)
@@ -75,8 +78,36 @@ class Run:
                     log.info("%s", step)
                     self.experiment.adopt(step.stage, step.donor)
                 self.experiment.publish(step.stage)
+                if step.stage == STAGES[0] and not self.task.inputs.lexicon:
+                    self._offer_lexicon()
             if all(step.action == "keep" for step in steps):
                 log.info("%s is up to date", self.experiment.root)
+
+    def too_little_speech(self) -> str | None:
+        """A sentence on that, once the training speech has been read."""
+        stage = find_stage("features")
+        if self._fault(self.experiment, stage):
+            return None
+        from tbsr.pipeline.stages.features import too_little_speech
+
+        return too_little_speech(self.experiment.folder(stage), self.settings)
+
+    def _write_settings(self, command: str) -> None:
+        """An input is never an output."""
+        text, usual = to_toml(self.settings, command), self.experiment.root / SETTINGS
+        if not (usual.exists() and any(map(usual.samefile, self.configs))):
+            self.experiment.write_settings(text)
+        elif load_settings(usual) != self.settings:
+            self.experiment.write_settings(text, USED_SETTINGS)
+            log.info("%s is an input, so these settings are in %s", usual, USED_SETTINGS)
+
+    def _offer_lexicon(self) -> None:
+        path = self.experiment.root / LEXICON
+        option = shlex.join(["--lexicon", str(path)])
+        if self.experiment.offer_lexicon(self.experiment.folder(STAGES[0]) / path.name):
+            log.info("to correct the pronunciations, edit %s and add %s", path, option)
+        else:
+            log.warning("your changes to %s are kept, but not used; add %s", path, option)
 
     def _fault(self, experiment: Experiment, stage: Stage) -> str | None:
         return difference(experiment.fingerprint(stage), self._wanted[stage])
@@ -112,7 +143,7 @@ class Run:
         experiment = Experiment(self.experiment.root.absolute())
         with (
             experiment.journal({"stage": stage.name, **self._wanted[stage]}) as steps,
-            _logging_to(experiment.log(stage), resumed=any(steps.iterdir())),
+            _logging_to(experiment.log(stage)),
             experiment.making(stage, record) as out,
             self._workers(experiment) as workers,
         ):
@@ -128,8 +159,8 @@ class Run:
 
 
 @contextmanager
-def _logging_to(path: Path, resumed: bool) -> Iterator[None]:
-    handler = logging.FileHandler(path, "a" if resumed else "w", "utf-8", errors="backslashreplace")
+def _logging_to(path: Path) -> Iterator[None]:
+    handler = logging.FileHandler(path, "a", "utf-8", errors="backslashreplace")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logger = logging.getLogger("tbsr")
     logger.addHandler(handler)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.corpus.holdout import hold_out
-from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.inputs import pooled, read_data_dirs
+from tbsr.corpus.sources import source_digest
 from tbsr.corpus.utterance import Utterance, as_id, check_utterance
 from tbsr.errors import FileError, TbsrError
 from tbsr.lang.packing import check_size
@@ -19,8 +22,8 @@ TEST_SHARE = 0.1
 
 
 class Inputs(NamedTuple):
-    train: Path
-    dev: Path | None = None
+    train: Sequence[Path]
+    dev: Sequence[Path] = ()
     tests: Sequence[Path] = ()
     lexicon: Path | None = None
     lm: Path | None = None
@@ -51,6 +54,19 @@ class Task:
         """Those of them whose utterances are in `train` too."""
         return {name: own for name, own in self.evaluated.items() if is_held_out(name)}
 
+    @cached_property
+    def audio_digests(self) -> dict[str, str]:
+        """By source."""
+        sources = {u.source for part in (self.train, *self.evaluated.values()) for u in part}
+        return {source: source_digest(source) for source in sources}
+
+    @property
+    def files(self) -> set[Path]:
+        """The lexicon, the language models and their text, and the recordings."""
+        inputs = self.inputs
+        named = inputs.lexicon, inputs.lm, *inputs.lm_texts, inputs.rescore_lm
+        return {*filter(None, named), *map(Path, self.audio_digests)}
+
     @property
     def fit(self) -> list[bool]:
         """For each training utterance, whether the models that tuning uses may learn from it."""
@@ -63,10 +79,6 @@ def is_held_out(name: str) -> bool:
 
 
 def read_task(inputs: Inputs, settings: Settings) -> Task:
-    def read(folder: Path) -> list[Utterance]:
-        pipes, tiers = inputs.allow_pipes, inputs.tiers
-        return read_data_dir(folder, need_text=True, allow_pipes=pipes, tiers=tiers)
-
     def scored(utterances: Sequence[Utterance]) -> list[Utterance]:
         return [replace(u, words=wording.orthography.spoken(u.words or ())) for u in utterances]
 
@@ -77,17 +89,20 @@ def read_task(inputs: Inputs, settings: Settings) -> Task:
             raise FileError(path, None, "there is no such file; check the path")
     if inputs.lm:
         check_size(inputs.lm, inputs.lm.stat().st_size)
-    train = read(inputs.train)
+    folders, pipes = [*inputs.train, *inputs.dev, *inputs.tests], inputs.allow_pipes
+    read = iter(read_data_dirs(folders, need_text=True, allow_pipes=pipes, tiers=inputs.tiers))
+    train, dev = (pooled([*islice(read, len(named))]) for named in (inputs.train, inputs.dev))
     if len(train) < 2:
-        raise FileError(inputs.train, None, "training needs more than one utterance; add some")
+        problem = "one utterance is too little to train on; give at least 5 minutes of sentences"
+        raise FileError(inputs.train[0], None, problem)
     for u in train:
         check_utterance(u, u.end - u.start if u.end else 0)
-    tests = dict(zip(_names(inputs.tests), map(read, inputs.tests), strict=True))
+    tests = dict(zip(_names(inputs.tests), read, strict=True))
     if not tests and TEST_SHARE * len(train) >= 1:
         tests[HELD_OUT_TEST] = hold_out(train, TEST_SHARE)
     tested = {u.id for u in tests.get(HELD_OUT_TEST, ())}
     rest = [u for u in train if u.id not in tested]
-    tuning = read(inputs.dev) if inputs.dev else hold_out(rest, settings.align.held_out)
+    tuning = dev or hold_out(rest, settings.align.held_out)
 
     transcripts = [u.words or () for u in train]
     if inputs.lexicon:

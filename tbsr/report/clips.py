@@ -1,6 +1,7 @@
 """Utterances as files that any browser plays, whatever their recordings' form."""
 
 import os
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +10,9 @@ from urllib.parse import quote
 import soundfile
 
 from tbsr.corpus.audio import read_audio, sample_rate
-from tbsr.corpus.output import write_file
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import AudioError
+from tbsr.files import write_file
 
 
 class Clip(NamedTuple):
@@ -35,7 +36,13 @@ def link(clip: Path, page: Path) -> Clip:
     return Clip(quote(relative.replace(os.path.sep, "/"), errors="surrogateescape"))
 
 
-def write_clip(utterance: Utterance, path: Path, page: Path, rate: int | None = None) -> Clip:
+def write_clip(
+    utterance: Utterance,
+    path: Path,
+    page: Path,
+    rate: int | None = None,
+    write: Callable[[Path, bytes], None] = write_file,
+) -> Clip:
     """At this sampling rate, or else at the recording's own."""
     try:
         rate = rate or sample_rate(utterance)
@@ -46,5 +53,5 @@ def write_clip(utterance: Utterance, path: Path, page: Path, rate: int | None = 
         return Clip(problem="The audio is empty.")
     content = BytesIO()
     soundfile.write(content, samples, rate, "PCM_16", format="FLAC")
-    write_file(path, content.getvalue())
+    write(path, content.getvalue())
     return link(path, page)

@@ -1,7 +1,7 @@
 """How two experiments, A and B, differ: in what they were given, and in what they found."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from tbsr.errors import FileError, TbsrError
 from tbsr.files import read_json
 from tbsr.report.scored import Scored, read_details
+from tbsr.report.wording import overlap
 from tbsr.scoring.paired import Paired, paired_test
 from tbsr.scoring.wer import Counts, count_errors
 
@@ -30,6 +31,7 @@ class SetPair:
     name: str
     systems: tuple[Scored, Scored]
     tuned: bool
+    overlaps: Sequence[str] = ()  # a sentence for each system that has met the set before
 
     @cached_property
     def counts(self) -> dict[str, tuple[Counts, Counts]]:
@@ -133,7 +135,9 @@ def compare(first: Path, second: Path) -> Comparison:
             skipped.append(f"The set {name} is only in {SYSTEMS[name in b['sets']]}.")
             continue
         systems = read_details(first / "details" / name), read_details(second / "details" / name)
-        pair = SetPair(name, systems, name in (a["tuned_on"], b["tuned_on"]))
+        shared = zip(SYSTEMS, (overlap(a["sets"][name]), overlap(b["sets"][name])), strict=True)
+        overlaps = [f"{label}'s figure is too low: {text}." for label, text in shared if text]
+        pair = SetPair(name, systems, name in (a["tuned_on"], b["tuned_on"]), overlaps)
         if pair.counts:
             sets.append(pair)
         else:

@@ -39,6 +39,7 @@ def _set_lines(pair: SetPair, limit: int | None) -> Iterator[str]:
         yield pair.restriction
     for label, total in zip(SYSTEMS, pair.totals, strict=True):
         yield f"{label}  {total}"
+    yield from pair.overlaps
     yield f"B - A = {pair.difference:+.2f} points. {pair.verdict}"
     if not pair.changes:
         return

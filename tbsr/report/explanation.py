@@ -8,11 +8,11 @@ from tbsr.explain.clips import SURROUNDINGS, read_clips
 from tbsr.explain.differences import find_differences, lead, spelling
 from tbsr.explain.explanation import Explanation
 from tbsr.explain.rebuilding import rebuild, voice_of
+from tbsr.outputs import check_output
 from tbsr.report.explanation_lanes import pack
 from tbsr.report.explanation_media import Spectrogram, comfortable_gain, sound
 from tbsr.report.explanation_phones import describe_clips, describe_phones, phone_key
-from tbsr.report.pages import render
-from tbsr.report.saving import check_free, save_page
+from tbsr.report.pages import render, save_page
 from tbsr.scoring.columns import kind_of
 from tbsr.scoring.wer import align, count_errors
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def write_explanation(explanation: Explanation, path: Path, allow_pipes: bool = False) -> None:
     """Write the page. Training audio that cannot be read is named on it, and left out."""
-    check_free(path)
+    check_output(path)
     samples, rate = explanation.samples, explanation.rate
     readings = {"best": explanation.best}
     if explanation.rival:

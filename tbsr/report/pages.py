@@ -2,14 +2,21 @@
 
 import base64
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tbsr.outputs import save_output
 
 
 def render(template: str, **values: Any) -> str:
     """One of the pages in `templates`, which holds its own styles and scripts."""
     return _environment().get_template(template).render(**values)
+
+
+def save_page(path: Path, html: str) -> None:
+    save_output(path, html.encode(errors="replace"))
 
 
 def data_url(content: bytes, kind: str) -> str:

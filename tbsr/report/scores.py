@@ -35,6 +35,7 @@ class Diagnosis(NamedTuple):
     graph_oracle_error: float | None
     speech_seconds: float
     tuned: bool
+    overlap: str = ""  # with what the recogniser has learnt from, in words
 
 
 class Section(NamedTuple):
@@ -58,6 +59,7 @@ class Setup(NamedTuple):
     seconds: Mapping[str, Mapping[str, float]]  # wall and cpu, by stage
     advice: Mapping[str, "Advice"]
     plots: Sequence["Plot"]
+    too_little_speech: str | None = None
 
 
 def report_page(

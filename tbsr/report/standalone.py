@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from tbsr.corpus.inputs import is_data, read_data_dir
-from tbsr.corpus.output import claim
+from tbsr.corpus.inputs import read_data_dir
 from tbsr.corpus.table import read_table
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
+from tbsr.outputs import Ledger, check_output
 from tbsr.parallel import progress
 from tbsr.report.clips import Clip, clip_name, write_clip
-from tbsr.report.saving import check_free, save_page
+from tbsr.report.pages import save_page
 from tbsr.report.scored import Scored
 from tbsr.report.scores import Section, Unit, report_page
 from tbsr.scoring.bootstrap import interval
@@ -34,6 +35,8 @@ def write_report(
     """`data` is a data folder, or just its utt2spk."""
     check_free(page)
     if data and (audio or is_data(data)):
+    check_output(page)
+    if data and (audio or data.is_dir()):
         # Without clips, no command is run.
         listed = read_data_dir(
             data, need_text=False, allow_pipes=allow_pipes or not audio, tiers=tiers
@@ -59,11 +62,18 @@ def _check_covered(scored: Scored, speakers: dict[str, str], data: Path) -> None
 
 def _write_clips(utterances: Sequence[Utterance], page: Path) -> dict[str, Clip]:
     folder, clips = page.with_name(f"{page.name}.audio"), {}
-    claim(folder, [clip_name(number) for number in range(len(utterances))], "score")
+    ledger, names = Ledger(folder, "score"), [*map(clip_name, range(len(utterances)))]
+    if inside := [u.source for u in utterances if Path(u.source).is_relative_to(folder.absolute())]:
+        raise FileError(inside[0], None, "the page's clips would replace this; change --html")
+
+    def write(path: Path, content: bytes) -> None:
+        ledger.write(path.name, content)
+
     with progress("clips", len(utterances)) as bar:
-        for number, utterance in enumerate(utterances):
-            clips[utterance.id] = write_clip(utterance, folder / clip_name(number), page)
+        for name, utterance in zip(names, utterances, strict=True):
+            clips[utterance.id] = write_clip(utterance, folder / name, page, write=write)
             bar.update()
+    ledger.keep_only(names)
     if problems := [clip.problem for clip in clips.values() if clip.problem]:
         log.warning("%d utterance(s) have no clip. %s", len(problems), problems[0])
     return clips

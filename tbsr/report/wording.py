@@ -1,5 +1,6 @@
 """How values are written for a reader, on a page or in the terminal."""
 
+from collections.abc import Mapping
 from typing import Any
 
 
@@ -20,3 +21,11 @@ def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def overlap(result: Mapping[str, Any]) -> str:
+    """For one set of results.json: what makes its error rate too low, or else nothing."""
+    return "; ".join(
+        f"{count} of its {result['utterances']} utterances are also in {source}"
+        for source, count in result.get("overlap", {}).items()
+    )

@@ -18,7 +18,7 @@ def test_only_its_own_plot_is_replaced(tmp_path, capsys, suffix):
     table, ours, theirs = (tmp_path / name for name in ("t.csv", f"a{suffix}", f"b{suffix}"))
     table.write_text("".join(f"{n % 5}.5,{n % 3}.5,{'ab'[n % 2]}\n" for n in range(24)))
     theirs.write_bytes(before := picture(panels()[0], suffix[1:]))
-    with pytest.raises(FileError, match="not a plot that tbsr drew"):
+    with pytest.raises(FileError, match="tbsr did not write this"):
         classify(theirs)
     assert (theirs.read_bytes(), capsys.readouterr().out) == (before, "")
 

@@ -12,7 +12,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from tbsr.files import file_digest, file_stats
 from tbsr.model import Model, ReplacedError, write_manifest
+from tbsr.outputs import Ledger
 
 #: The command, with a fault at the first of Python's audit events that matches a pattern.
 FAULTY = """
@@ -111,6 +113,9 @@ def test_a_much_disturbed_run_on_one_thread_ends_like_an_undisturbed_one(
     new = Model(model)
     (model / "model.json").unlink()
     write_manifest(model, new.settings, old := new.weights._replace(lm_weight=99.0))
+    Ledger(tmp_path, "run").record(
+        {f"model/{n}": file_digest(model / n) for n in file_stats(model)}
+    )
 
     with watching(model) as seen:
         for fault, moment, logged in MISHAPS:
@@ -158,7 +163,7 @@ def test_a_run_has_its_experiment_while_it_reads_its_inputs(trained, run, run_ar
 @pytest.mark.slow
 def test_an_interrupted_enrolment_leaves_nothing(trained, corpus, tmp_path):
     enroll = "enroll", trained / "model", corpus / "small/dev", "--out", tmp_path / "new"
-    suffer("SIGTERM", "open .*/model/model.json', 'w'", *enroll)
+    suffer("SIGTERM", "open .*/new/model.json', 'w'", *enroll)
     assert not [*tmp_path.iterdir()]
 
 

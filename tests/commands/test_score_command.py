@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 
 from tbsr.corpus.datadir import write_data_dir
 from tbsr.corpus.inputs import read_data_dir
-from tbsr.errors import FileError
-from tbsr.report.saving import check_free, save_page
 
 ROWS = "#utterance-table tbody[tabindex]"
 HOSTILE = ["</script><script>alert(1)</script>", "<img/src=x/onerror=alert(1)>", "__proto__"]
@@ -160,18 +158,15 @@ def test_an_input_is_never_overwritten(tbsr, tmp_path):
     assert "not a page that tbsr wrote" in done.stderr
 
 
-def test_only_our_own_pages_are_replaced(report, tmp_path):
-    ours = report.read_text(encoding="utf-8")
-    save_page(tmp_path / "page.html", ours)
-    save_page(tmp_path / "page.html", ours + "again")
-    assert [path.read_text(encoding="utf-8") for path in tmp_path.iterdir()] == [ours + "again"]
-    (tmp_path / "mine.html").write_text("<!doctype html><p>mine")
-    (tmp_path / "link.html").symlink_to("nowhere")
-    for name in ("mine.html", "link.html", "."):
-        with pytest.raises(FileError):
-            check_free(tmp_path / name)
-    with pytest.raises(FileError, match="cannot write here"):
-        save_page(tmp_path / "mine.html/page.html", ours)
+def test_only_our_own_pages_are_replaced(tbsr, tmp_path):
+    (ref,), page = write(tmp_path, ref={"u": "a"}), tmp_path / "page.html"
+    assert [
+        tbsr("score", ref, ref, "--html", page, *more).returncode for more in ([], ["--cer"])
+    ] == [0, 0]
+    page.write_bytes(edited := page.read_bytes() + b"<p>my notes")
+    assert "has been changed" in tbsr("score", ref, ref, "--html", page).stderr
+    assert "did not write" in tbsr("score", ref, ref, "--html", ref).stderr
+    assert (page.read_bytes(), ref.read_text()) == (edited, "u a\n")
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,6 @@ def test_a_graph_reads_back_and_replaces_only_our_own(tmp_path, graph, suffix):
 
     nx.write_graphml(nx.path_graph(3), path)
     theirs = path.read_bytes()
-    with pytest.raises(FileError, match="tbsr did not write this"):
+    with pytest.raises(FileError, match="has been changed"):
         write_graph(graph, path)
     assert path.read_bytes() == theirs

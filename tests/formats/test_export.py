@@ -1,7 +1,8 @@
 import errno
 import os
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import given
@@ -11,8 +12,9 @@ from tbsr.corpus.inputs import utterances_of
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.alternatives import Span
 from tbsr.errors import TbsrError
+from tbsr.files import create_file as create
 from tbsr.formats.export import export
-from tbsr.formats.folder import create, paths_in
+from tbsr.formats.folder import DraftFolder
 from tbsr.formats.recordings import Recording, distinct_inputs
 from tbsr.formats.registry import Form
 from tbsr.text import fold
@@ -38,7 +40,7 @@ def segment(id, recording, start=0, speaker=None):
 
 
 def contents(folder):
-    return {path.name: path.read_text() for path in folder.iterdir()}
+    return {path.name: path.read_text() for path in folder.iterdir() if "made-by" not in path.name}
 
 
 def fail(code):
@@ -76,6 +78,7 @@ def test_a_kept_recording_is_decoded_only_for_a_speaker_who_is_still_needed(tmp_
         return decode(utterances)
 
     caplog.set_level("INFO")
+    export([segment("b", "x")], decode, TEXT, tmp_path)
     (tmp_path / "x.txt").write_text("corrected")
     asked = []
     utterances = [segment("bad", "x", 0, "ann"), segment("b", "x", 1), segment("c", "y", 0, "ann")]
@@ -88,6 +91,7 @@ def test_a_kept_recording_is_decoded_only_for_a_speaker_who_is_still_needed(tmp_
 
 def test_a_file_that_appears_during_the_work_is_kept(tmp_path, any_drive, caplog):
     def overtaken(utterances):
+        export(utterances, decode, TEXT, tmp_path)
         (tmp_path / "x.txt").write_text("theirs")
         return decode(utterances)
 
@@ -119,7 +123,7 @@ def test_a_full_disk_leaves_no_file(tmp_path, monkeypatch):
 
 def test_a_folder_that_cannot_be_made_is_found_before_the_work(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(TbsrError, match="choose another folder for --out"):
+    with pytest.raises(TbsrError, match="choose another output folder"):
         export([segment("a", "x")], lambda own: map(never, own), TEXT, tmp_path / "file")
 
 
@@ -142,19 +146,85 @@ def test_standard_output_takes_the_whole_file_of_only_one_recording(name, capsys
 
 
 NAMES = st.sampled_from(
-    ["../x", "/x", "a/b", "a_b", "a\\b", "..", ".x", "x", "X", "é", "e\u0301", "a\0", "\udcff"]
+    [
+        "../x",
+        "/x",
+        "a/b",
+        "a_b",
+        "a\\b",
+        "..",
+        ".x",
+        "x",
+        "X",
+        "aux",
+        "NUL.x",
+        "é",
+        "e\u0301",
+        "a\0",
+        "\udcff",
+    ]
 ) | st.builds(lambda long, end: long * 300 + end, st.sampled_from("x語"), st.sampled_from("ab"))
 
 
-@given(st.lists(st.builds(Recording, NAMES, st.sampled_from(["/a", "/b", "/b/../a"])), unique=True))
+@given(st.lists(st.builds(Recording, NAMES, st.sampled_from(["/a", "/b"])), unique=True))
 def test_any_recordings_get_distinct_names_in_the_folder_whatever_their_order(recordings):
-    paths = paths_in(Path("/no/out"), recordings, ".TextGrid")
-    assert paths == paths_in(Path("/no/out"), recordings[::-1], ".TextGrid")
+    def names(ordered):
+        with TemporaryDirectory() as folder:
+            drafts = DraftFolder(Path(folder), ordered, ".TextGrid")
+            return {one: drafts.add(one, b"")[0].relative_to(folder) for one in ordered}
+
+    paths = names(recordings)
+    assert paths == names(recordings[::-1])
     assert len({fold(path.name) for path in paths.values()}) == len(recordings)
     for path in paths.values():
-        assert path.parent == Path("/no/out")
+        assert path.parent == Path()
         assert len(os.fsencode(path.name)) <= 255
         assert not path.name.startswith(".")
+        assert not PureWindowsPath(path).is_reserved()
+
+
+def record(path, content=None):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(content or path.parent.name)
+    return path
+
+
+def test_a_namesake_in_a_later_command_gets_a_draft_of_its_own(tmp_path):
+    monday, tuesday, out = (
+        record(tmp_path / "mon/x.wav"),
+        record(tmp_path / "tue/x.wav"),
+        tmp_path / "out",
+    )
+    for audio in (monday, tuesday):
+        export(read_recordings([audio]), decode, TEXT, out)
+    assert contents(out)["x.txt"] == "x mon\n"
+    assert sorted(contents(out).values()) == ["x mon\n", "x tue\n"]
+    for inputs in ([tuesday], [monday], [tuesday, monday]):
+        export(read_recordings(inputs), never, TEXT, out)
+
+
+def test_a_recording_is_known_by_its_sound_and_not_by_its_place(tmp_path):
+    card, out = record(tmp_path / "card/x.wav"), tmp_path / "out"
+    export(read_recordings([card]), decode, TEXT, out)
+    out = out.rename(tmp_path / "moved")
+    export(read_recordings([record(tmp_path / "archive/x.wav", "card")]), never, TEXT, out)
+    for number, take in enumerate(("second take", "third take"), start=2):
+        export(read_recordings([record(card, take)]), decode, TEXT, out)
+        assert len(contents(out)) == number
+
+
+def test_a_users_file_stands_only_for_the_recording_beside_it(tmp_path):
+    monday, tuesday = record(tmp_path / "mon/x.wav"), record(tmp_path / "tue/x.wav")
+    (monday.parent / "x.txt").write_text("typed")
+    export(read_recordings([monday]), never, TEXT, monday.parent)
+    export(read_recordings([tuesday]), decode, TEXT, monday.parent)
+    assert sorted(contents(monday.parent).values()) == ["mon", "typed", "x tue\n"]
+
+
+def test_a_draft_is_not_put_where_it_would_be_a_namesakes_transcript(tmp_path):
+    monday, tuesday = record(tmp_path / "mon/x.wav"), record(tmp_path / "tue/x.wav")
+    export(read_recordings([monday]), decode, TEXT, tuesday.parent)
+    assert len(contents(tuesday.parent)) == 2 and "x.txt" not in contents(tuesday.parent)
 
 
 def read_recordings(paths):
@@ -162,7 +232,7 @@ def read_recordings(paths):
 
 
 def test_namesakes_keep_their_files_in_another_order_or_alone(tmp_path):
-    a, b, out = tmp_path / "a/x.wav", tmp_path / "b/x.wav", tmp_path / "out"
+    a, b, out = record(tmp_path / "a/x.wav"), record(tmp_path / "b/x.wav"), tmp_path / "out"
     export(read_recordings([a, b]), decode, TEXT, out)
     for inputs in ([b, a], [b], [tmp_path / "b/../a/x.wav"]):
         export(read_recordings(inputs), never, TEXT, out)

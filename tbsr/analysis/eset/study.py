@@ -11,9 +11,9 @@ from tbsr.analysis.eset.report import format_csv, format_summary
 from tbsr.analysis.eset.settings import EsetSettings
 from tbsr.analysis.eset.tokens import assemble
 from tbsr.corpus.an4 import is_an4
-from tbsr.corpus.output import claim, write_files
 from tbsr.corpus.prepared import corpus_folder
 from tbsr.errors import TbsrError
+from tbsr.outputs import Ledger
 from tbsr.parallel import Workers
 
 OWNER = "eset"
@@ -40,7 +40,8 @@ def read_corpus(
 
 def run_study(corpus: An4 | Folders, out: Path, settings: EsetSettings, workers: Workers) -> str:
     """Write the study's files, and return its summary."""
-    claim(out, FILES, OWNER)  # rather fail now than after the work
+    ledger = Ledger(out, OWNER)
+    ledger.check(FILES)  # rather fail now than after the work
     data = assemble(*corpus.tokens(workers), settings.states)
     curves = learning_curves(data, settings, workers)
     summary = format_summary(data, settings, curves)
@@ -48,5 +49,5 @@ def run_study(corpus: An4 | Folders, out: Path, settings: EsetSettings, workers:
     if data.left_out:
         texts[LEFT_OUT] = "".join(f"{line}\n" for line in data.left_out)
     files = {name: text.encode(errors="surrogateescape") for name, text in texts.items()}
-    write_files(out, {**files, FIGURE: draw(data, curves)}, OWNER)
+    ledger.write_all({**files, FIGURE: draw(data, curves)})
     return summary

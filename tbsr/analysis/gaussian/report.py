@@ -14,7 +14,7 @@ from tbsr.analysis.gaussian.error_rates import bayes_error, bayes_threshold, res
 from tbsr.analysis.gaussian.figures import errors_figure, means_figure, variance_figure
 from tbsr.analysis.gaussian.regulariser import settled_gap
 from tbsr.analysis.gaussian.setting import Setting
-from tbsr.corpus.output import write_files
+from tbsr.outputs import Ledger
 from tbsr.plots import picture
 
 #: The iteration estimate that the paper gives for its example.
@@ -71,7 +71,7 @@ def write_study(study: Study, folder: Path) -> list[str]:
     files = {"curves.csv": curves_csv(study).encode()}
     for name, draw in FIGURES.items():
         files[name] = picture(draw(study))
-    write_files(folder, files, "gaussian")
+    Ledger(folder, "gaussian").write_all(files)
     return list(files)
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -20,10 +21,13 @@ from tbsr.lazy import Computed
 from tbsr.pipeline.encoded import encode_sets, load_encoded
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import TRAIN, is_held_out
+from tbsr.settings import Settings
 
 log = logging.getLogger(__name__)
 
 UNREADABLE = "unreadable.json"
+#: The fewest minutes of training speech that give a usable recogniser, of a hundred words.
+LEAST_MINUTES, LEAST_WITH_ENCODER = 5, 2
 
 
 def run(job: Job) -> None:
@@ -47,6 +51,18 @@ def run(job: Job) -> None:
     write_json(job.out / UNREADABLE, unreadable)
     if settings.encoder:
         encode_sets(job, sets)
+
+
+def too_little_speech(folder: Path, settings: Settings) -> str | None:
+    """A sentence for the user, if the training speech in this stage's folder is too little."""
+    seconds = len(arrays.load(folder / "cepstra" / TRAIN, Frames).values) / FRAMES_PER_SECOND
+    least = LEAST_WITH_ENCODER if settings.features.encoder else LEAST_MINUTES
+    if seconds >= 60 * least:
+        return None
+    return (
+        f"{seconds:.0f} seconds of training speech is too little: a vocabulary of a hundred words "
+        f"needs at least {least} minutes, and everyday speech an hour or more"
+    )
 
 
 def load_front_end(job: Job) -> FrontEnd:

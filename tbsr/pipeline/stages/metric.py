@@ -67,7 +67,7 @@ def _save_network(job: Job, view: View) -> None:
     tree, _, lookahead = build_language(words, ngrams, endings_of(words, lexicon, habits)).network
     if (tree.words == PAUSE).all():
         problem = "each of these words has a phone that the training speech lacks; add more speech"
-        raise FileError(job.task.inputs.lm or job.task.inputs.train, None, problem)
+        raise FileError(job.task.inputs.lm or job.task.inputs.train[0], None, problem)
     lost = [words[word] for word in np.setdiff1d(np.arange(len(words)), tree.words)]
     if lost and view == "final":
         heard = heard_phones(habits)

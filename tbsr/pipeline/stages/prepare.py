@@ -31,7 +31,7 @@ def run(job: Job) -> None:
     orthography, given, path, origin = job.task.wording
     if not path:
         write_lexicon(job.out / LEXICON, given)
-        log.info("pronunciations are from %s; see %s", origin, job.destination / LEXICON)
+        log.info("pronunciations are from %s", origin)
     if orthography.marks:
         log.info("taking these marks for letters: %s", " ".join(orthography.marks))
     said = Counter(word for u in job.task.train for word in orthography.spoken(u.words or ()))
@@ -95,7 +95,7 @@ def _list_unknown_words(job: Job, lexicon: Lexicon, said: Counter[str]) -> None:
             problem = "this has none of the training transcripts' words"
             raise FileError(path, None, f"{problem}; give a lexicon that covers them")
         problem = "the transcripts have no word that can be said; spell numbers out"
-        raise FileError(job.task.inputs.train, None, f"{problem}, or give --lexicon")
+        raise FileError(job.task.inputs.train[0], None, f"{problem}, or give --lexicon")
     listing = "".join(f"{count} {word}\n" for word, count in unknown.most_common())
     (job.out / UNKNOWN_WORDS).write_text(listing, encoding="utf-8")
     if unknown:

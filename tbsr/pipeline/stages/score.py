@@ -11,6 +11,7 @@ from tbsr.corpus.table import format_table
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.files import read_json, write_json
 from tbsr.pipeline.job import Job
+from tbsr.pipeline.overlap import overlap_of
 from tbsr.pipeline.plan import STAGES
 from tbsr.pipeline.stages import features, search
 from tbsr.pipeline.stages.score_report import write_report
@@ -26,6 +27,7 @@ def run(job: Job) -> None:
     results = {
         "sets": {name: _score(job, name) for name in job.task.evaluated},
         "tuned_on": job.task.tuning_name,
+        "too_little_speech": features.too_little_speech(job.folder("features"), job.settings),
         "weights": search.load_weights(job)._asdict(),
         "seconds": {stage.name: job.experiment.record(stage)["seconds"] for stage in STAGES[:-1]},
         "fingerprint": job.experiment.fingerprint(STAGES[-2]),
@@ -61,6 +63,7 @@ def _score(job: Job, name: str) -> dict[str, Any]:
         "interval": [round(bound, 2) for bound in interval(each)],
         **asdict(total),
         "utterances": len(utterances),
+        "overlap": overlap_of(job, name),
         **_summary(list(diagnosis.values())),
         "speech_seconds": sum(map(len, features.load_evaluated(job, name))) / FRAMES_PER_SECOND,
         "unreadable": features.load_unreadable(job, name),

@@ -18,9 +18,9 @@ from tbsr.pipeline.stages import features, metric
 from tbsr.report.causes import advise
 from tbsr.report.clips import Clip, clip_name, write_clip
 from tbsr.report.figures import Plot, learning_plot, sparsity_plot, tuning_plot
-from tbsr.report.saving import save_page
 from tbsr.report.scored import AUDIO, read_details
 from tbsr.report.scores import Diagnosis, Section, Setting, Setup, report_page
+from tbsr.report.wording import overlap
 from tbsr.settings import Settings
 from tbsr.text import fold
 
@@ -35,8 +35,17 @@ def write_report(job: Job, results: Mapping[str, Any]) -> None:
         for key, value in values.items()
     ]
     advice, plots = advise(job.settings, weights), _plots(job, weights)
-    setup = Setup(settings, results["weights"], results["seconds"], advice, plots)
-    save_page(job.out / REPORT, report_page("Experiment", sections, setup))
+    setup = Setup(
+        settings,
+        results["weights"],
+        results["seconds"],
+        advice,
+        plots,
+        results["too_little_speech"],
+    )
+    (job.out / REPORT).write_bytes(
+        report_page("Experiment", sections, setup).encode(errors="replace")
+    )
 
 
 def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
@@ -47,6 +56,7 @@ def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
         result["graph_oracle_error"],
         result["speech_seconds"],
         tuned=name == job.task.tuning_name,
+        overlap=overlap(result),
     )
     scored = replace(read_details(folder), clips=_write_clips(job, name))
     return Section(name, scored, result["interval"], diagnosis)

@@ -1,0 +1,41 @@
+"""What an evaluated set shares with the speech and text that its recogniser has learnt from."""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress
+
+from tbsr.arrays import Floats
+from tbsr.corpus.utterance import Utterance
+from tbsr.lang.wording import sentences_in
+from tbsr.pipeline.evaluated import view_for
+from tbsr.pipeline.job import Job
+from tbsr.pipeline.stages import features
+from tbsr.scoring.overlap import Speech, repeated_sentences, repeated_speech
+
+
+def overlap_of(job: Job, name: str) -> dict[str, int]:
+    """The number of its utterances that are also in each source, where there are any."""
+    task, orthography = job.task, job.task.wording.orthography
+
+    def speech(utterances: Sequence[Utterance], cepstra: Iterable[Floats]) -> list[Speech]:
+        return [
+            Speech(
+                task.audio_digests[u.source],
+                u.start,
+                u.end,
+                orthography.spoken(u.words or ()),
+                frames,
+            )
+            for u, frames in zip(utterances, cepstra, strict=True)
+        ]
+
+    evaluated = speech(task.evaluated[name], features.load_evaluated(job, name))
+    train = speech(task.train, features.load_cepstra(job).each())
+    known = {"the training data": [*compress(train, job.visible(view_for(job, name)))]}
+    if name != task.tuning_name:
+        known["the tuning set"] = speech(
+            task.tuning, features.load_evaluated(job, task.tuning_name)
+        )
+    counts = {source: repeated_speech(evaluated, others) for source, others in known.items()}
+    text = sentences_in(task.inputs.lm_texts, orthography)
+    counts["--lm-text"] = repeated_sentences([one.words for one in evaluated], text)
+    return {source: count for source, count in counts.items() if count}
