@@ -71,14 +71,14 @@ def is_intact(folder: Path, sealed: Mapping[str, tuple[int, int, str]]) -> bool:
 def write_file(path: Path, content: bytes) -> None:
     """Write a file over any that is there. Outside tbsr's scratch folders, use `tbsr.outputs`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _partial(path) as partial:
+    with _partial(path, digest(path.name)) as partial:  # so a rerun clears what a kill left
         partial.write_bytes(content)
         partial.replace(path)
 
 
 def create_file(path: Path, content: bytes) -> bool:
     """Write a new file. If the name is taken, leave it and return False."""
-    with _partial(path) as partial, suppress(FileExistsError):
+    with _partial(path, uuid4().hex) as partial, suppress(FileExistsError):
         with partial.open("xb") as file:
             file.write(content)
             file.flush()
@@ -89,8 +89,8 @@ def create_file(path: Path, content: bytes) -> bool:
 
 
 @contextmanager
-def _partial(path: Path) -> Iterator[Path]:
-    partial = path.with_name(f".tbsr-{uuid4().hex}.partial")
+def _partial(path: Path, key: str) -> Iterator[Path]:
+    partial = path.with_name(f".tbsr-{key}.partial")
     try:
         yield partial
     finally:

@@ -1,6 +1,6 @@
 import os
-from pathlib import Path
 import shutil
+from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 

@@ -27,6 +27,7 @@ TEXTS, ANNOTATIONS = (".txt", ".lab", MBOSHI), (".eaf", ".textgrid")
 TRANSCRIPTS = (*TEXTS, *ANNOTATIONS, ".json", ".vtt", ".srt", ".ctm")
 #: A sub-folder with one of these holds tbsr's own clips of speech.
 OUR_MARKERS = (".tbsr-experiment", ".made-by-tbsr-score")
+OUR_FOLDERS = ("details", "lang", "log", "model", "stages")
 #: These mirror a folder of audio.
 TEXT_FOLDERS = ("txt", "text", "texts", "lab", "transcripts", "transcriptions", "annotations")
 
@@ -114,7 +115,7 @@ def _walk(root: Path, deep: bool) -> Iterator[list[Path]]:
             continue
         seen.add(real)
         if ours:  # --exp and --train are one folder
-            folders[:] = set(folders) - {"details", "stages", "log", "model"}
+            folders[:] = [name for name in folders if name.partition(".kept")[0] not in OUR_FOLDERS]
         folders[:] = wanted(folders) if deep else []
         yield [Path(place, name) for name in wanted(names)]
 

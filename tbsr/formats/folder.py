@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from itertools import count
 from pathlib import Path
 
-from tbsr.corpus.plain import AUDIO
+from tbsr.corpus.pairing import AUDIO
 from tbsr.corpus.sources import source_digest
 from tbsr.corpus.utterance import is_command
 from tbsr.formats.recordings import Recording

@@ -19,7 +19,7 @@ def overlap_of(job: Job, name: str) -> dict[str, int]:
     def speech(utterances: Sequence[Utterance], cepstra: Iterable[Floats]) -> list[Speech]:
         return [
             Speech(
-                task.audio_digests[u.source],
+                f"{task.audio_digests[u.source]} {u.channel}",
                 u.start,
                 u.end,
                 orthography.spoken(u.words or ()),

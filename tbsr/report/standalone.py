@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from tbsr.corpus.inputs import is_data, read_data_dir
-from tbsr.corpus.inputs import read_data_dir
 from tbsr.corpus.table import read_table
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
@@ -33,10 +32,8 @@ def write_report(
     tiers: Sequence[str] = (),
 ) -> None:
     """`data` is a data folder, or just its utt2spk."""
-    check_free(page)
-    if data and (audio or is_data(data)):
     check_output(page)
-    if data and (audio or data.is_dir()):
+    if data and (audio or is_data(data)):
         # Without clips, no command is run.
         listed = read_data_dir(
             data, need_text=False, allow_pipes=allow_pipes or not audio, tiers=tiers

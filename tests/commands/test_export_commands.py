@@ -40,7 +40,7 @@ def meeting(corpus, tmp_path):
 def test_a_rerun_keeps_a_correction_and_makes_the_same_files(trained, meeting, tbsr, tmp_path):
     command = "transcribe", trained / "model", ".", "--format=json", "--nbest=2", "--out=out"
     assert tbsr(*command, cwd=tmp_path).returncode == 0
-    memo, corrected = sorted((tmp_path / "out").iterdir())
+    memo, corrected = sorted((tmp_path / "out").glob("[!.]*"))
     before = memo.read_text()
     ann, bob = json.loads(corrected.read_text())["utterances"]
     assert ann["words"][-1]["end"] <= bob["start"] <= bob["words"][0]["start"]
@@ -60,7 +60,7 @@ def test_an_alignment_is_a_textgrid_of_the_whole_recording(trained, meeting, tbs
     done = tbsr("align", trained / "model", ".", "--format=textgrid", "--out=out", cwd=tmp_path)
     assert done.returncode == 1
     assert "no file for ../memo" in done.stderr
-    (path,) = (tmp_path / "out").iterdir()
+    (path,) = (tmp_path / "out").glob("[!.]*")
     grid = tgt.io.read_textgrid(str(path))
     assert abs(grid.end_time - soundfile.info(tmp_path / "a.wav").duration) < 1e-3
     for speaker, turn in zip(("ann", "bob"), meeting, strict=False):
