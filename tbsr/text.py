@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
@@ -49,6 +50,15 @@ def read_bytes(path: Path, most: int = TEXT_BYTES) -> bytes:
 def read_text(path: Path, complain: Complain = stop, most: int = TEXT_BYTES) -> str:
     """A file's text, as `decode` gives it."""
     return checked(path, "".join(decode([read_bytes(path, most)])), complain)
+
+
+def head_of(path: Path, size: int) -> str:
+    """The text of a file's first bytes, to tell its kind by. Empty if it cannot be read."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return "".join(decode([file.read(size)]))
+    return ""
 
 
 def checked(path: Path, text: str, complain: Complain = stop) -> str:

@@ -13,7 +13,7 @@ from tbsr.corpus.plain import report
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import Complain, FileError
 from tbsr.limits import CLIP_TABLE_BYTES
-from tbsr.text import read_text, split_words
+from tbsr.text import head_of, read_text, split_words
 
 log = logging.getLogger(__name__)
 
@@ -24,20 +24,22 @@ GENDERS = {"male": "m", "male_masculine": "m", "female": "f", "female_feminine":
 
 def tables_of(path: Path) -> list[Path]:
     """The tables that a folder or a .tsv file stands for; none if it is not Common Voice's."""
-    if path.suffix.lower() == ".tsv" and path.is_file():
-        return [path]
+    if path.is_file():
+        return [path] if path.suffix.lower() == ".tsv" and (path.parent / "clips").is_dir() else []
     if not (path / "clips").is_dir() or (path / "wav.scp").is_file():
         return []
-    found = [path / name for name in (VALIDATED, *SPLITS) if (path / name).is_file()]
+    found = [path / name for name in (VALIDATED, *SPLITS) if _is_table(path / name)]
     return found[:1] if path / VALIDATED in found else found
+
+
+def _is_table(path: Path) -> bool:
+    """Other corpora have a train.tsv too."""
+    return path.is_file() and (path.name == VALIDATED or "sentence" in head_of(path, 1000))
 
 
 def read_common_voice(path: Path, need_text: bool, complain: Complain) -> list[Utterance]:
     tables = tables_of(path)
     folder = tables[0].parent.absolute() / "clips"
-    if not folder.is_dir():
-        problem = "a table is read only as Common Voice's, and this has no folder clips beside it"
-        raise FileError(path, None, f"{problem}; name a data folder")
     if need_text and path.name == "invalidated.tsv":
         problem = "listeners found that these clips do not say their sentences"
         raise FileError(path, None, f"{problem}; name {VALIDATED}")

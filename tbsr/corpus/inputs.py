@@ -31,11 +31,11 @@ log = logging.getLogger(__name__)
 
 def is_data(path: Path) -> bool:
     """Whether this is a data folder, or one of Common Voice's tables, which stands for one."""
-    return path.is_dir() or (suffix_of(path) == ".tsv" and (path.parent / "clips").is_dir())
+    return path.is_dir() or bool(tables_of(path))
 
 
 def check_folder(folder: Path) -> None:
-    if not (folder.exists() and is_data(folder)):
+    if not is_data(folder):
         problem = "this is a file" if folder.exists() else "there is no such folder"
         raise FileError(folder, None, f"{problem}; name a folder of recordings")
 

@@ -36,11 +36,11 @@ def pooled(groups: Sequence[Sequence[Utterance]]) -> list[Utterance]:
 
 def _without_repeats(groups: Sequence[Sequence[Utterance]]) -> Iterator[list[Utterance]]:
     real = cache(lambda source: source if is_command(source) else os.path.realpath(source))
-    earlier: dict[tuple[str, float, float | None], list[Utterance]] = {}
+    earlier: dict[tuple[str, float, float | None, int | None], list[Utterance]] = {}
     for group in groups:
         fresh = defaultdict(list)
         for u in group:
-            if (stretch := (real(u.source), u.start, u.end)) not in earlier:
+            if (stretch := (real(u.source), u.start, u.end, u.channel)) not in earlier:
                 fresh[stretch].append(u)
             elif all(u.words != other.words for other in earlier[stretch]):
                 first = earlier[stretch][0]

@@ -18,7 +18,8 @@ _TIMING = re.compile(r"^[\d:.,]*\d:\d\d[\d:.,]*\s*[-\u2013\u2014]+\s*>.*", re.MU
 _VOICE = re.compile(r"(?=<v[ .\t])")
 #: Readings above the text, and the codes of SubStation that players take in SubRip too.
 _RUBY = re.compile(r"<rt\b[^<>]*>[^<]*")
-_CODES = re.compile(r"\{\\[^{}]*}|\\[Nnh]")
+_CODES = re.compile(r"\{\\[^{}]*}")
+_BREAKS = re.compile(r"\\[Nnh]")
 #: It marks a change of speaker. A line that begins with ">>" does so too.
 _DASH = re.compile(r"^\s*(?:[-\u2013\u2014]|>>)(?:\s+|$)", re.MULTILINE)
 #: Undoes what tbsr writes in SubRip, which has no escapes.
@@ -41,7 +42,7 @@ def read_subtitles(path: Path, whole: Utterance) -> list[Utterance]:
             lines = lines[repeats:]
         for speaker, said in _voices(lines):
             if kind == "srt":
-                said = decode_entities(_CODES.sub(" ", said)).translate(_UNESCAPED)
+                said = decode_entities(_BREAKS.sub(" ", _CODES.sub("", said))).translate(_UNESCAPED)
             if (utterance := segment(whole, start, end, _DASH.sub("", said), speaker)).words:
                 if end <= start:
                     problem = f"the cue at {cue.start} does not end after its start"

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from tbsr.corpus.naming import joined, segment
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
-from tbsr.text import decode, read_lines, read_text, split_words
+from tbsr.text import head_of, read_lines, read_text, split_words
 
 #: Seconds: a pause that ends a segment, and how much of a pause stays with the speech.
 PAUSE, MARGIN = 0.5, 0.2
@@ -41,11 +41,7 @@ def checksum(text: str) -> str:
 
 def is_json_draft(path: Path) -> bool:
     """Even one that a slip in correcting has made invalid."""
-    try:
-        with path.open("rb") as file:
-            return bool(_JSON_HEAD.match("".join(decode([file.read(_HEAD_BYTES)]))))
-    except OSError:
-        return False
+    return bool(_JSON_HEAD.match(head_of(path, _HEAD_BYTES)))
 
 
 def read_json_draft(path: Path, whole: Utterance) -> list[Utterance]:

@@ -25,6 +25,8 @@ _ARPABET = re.compile(r"(A[AEHOWXY]|AXR|E[HRY]|I[HXY]|O[WY]|U[HW])\d?|[CDHJSTZ]H
 _ONLY_PHONES = re.compile(r"(A[AEOY]|E[HY]|I[HXY]|OW|UW|AH|ER)\d?|[CDHJSTZ]H|NG")
 #: A draft of this many lone small letters, and little else, is of a model that spells.
 FEWEST_LETTERS = 8
+#: It parts compounds, as a model's own rules may have done.
+_PLAIN = Orthography(joiners=Orthography.joiners.replace("-", ""))
 
 
 class Kind(IntEnum):
@@ -65,21 +67,52 @@ class Reader:
         return _agreed(found, lambda transcript: transcript.utterances).utterances or [whole]
 
     def transcribed(self, recording: Recording, whole: Utterance) -> list[Utterance]:
-        annotations = recording.annotations
-        paths = [] if self.tiers and annotations else recording.transcripts
-        found = [self._other(path, whole) for path in paths if path not in annotations]
-        typed = next((own for own in found if own.kind is Kind.TYPED and own.words), None)
-        for path in annotations:
-            if typed and not _is_ours(path):
-                self._pass_over(path, whole, typed)
-            else:
-                found.append(self.annotation(path, whole))
+        """Those utterances that have a transcript."""
+        others = [path for path in recording.transcripts if path not in recording.annotations]
+        read = self._by_tiers if self.tiers and recording.annotations else self._by_default
+        found = read(recording.annotations, others, whole)
         chosen = _choose(found)
         if chosen.kind is Kind.DRAFT:
             chosen = _placed(chosen, found)
-        if chosen.kind is Kind.ANNOTATION:
-            return [u for u in chosen.utterances if u.words]
-        return chosen.utterances
+        utterances = [u for u in chosen.utterances if u.words or not u.is_segment]
+        if not utterances:
+            problem = "this has no words, so its recording is left out"
+            self.passed_over.append(FileError(chosen.path, None, problem))
+        return utterances
+
+    def _by_default(
+        self, annotations: Sequence[Path], others: Sequence[Path], whole: Utterance
+    ) -> list[Transcript]:
+        """Typed text comes before an annotation file that tbsr did not make."""
+        found = [self._other(path, whole) for path in others]
+        typed = next((text for text in found if text.kind is Kind.TYPED and text.words), None)
+        for path in annotations:
+            if not typed or _is_ours(path):
+                found.append(self.annotation(path, whole))
+                continue
+            with suppress(FileError):
+                if _key(self.annotation(path, whole)) in ([], _key(typed)):
+                    continue
+            self._pass_over(path, typed, "give --tier or move that file")
+        return found
+
+    def _by_tiers(
+        self, annotations: Sequence[Path], others: Sequence[Path], whole: Utterance
+    ) -> list[Transcript]:
+        """The chosen tiers come first. If they are still empty, a draft may fill them."""
+        found = [self.annotation(path, whole) for path in annotations]
+        chosen = _choose(found)
+        for path in others:
+            try:
+                draft = self._other(path, whole)
+            except FileError as error:
+                self.passed_over.append(error)
+                continue
+            if draft.kind is not Kind.TYPED and not chosen.words:
+                found.append(draft)
+            elif draft.kind is not Kind.TYPED and _key(draft) != _key(chosen):
+                self._pass_over(path, chosen, "copy its words into that file")
+        return found
 
     def annotation(self, path: Path, whole: Utterance) -> Transcript:
         from tbsr.corpus.annotations import read_annotations
@@ -107,13 +140,10 @@ class Reader:
         except FileError:  # no words are needed, so no mistake in them matters
             return False
 
-    def _pass_over(self, path: Path, whole: Utterance, typed: Transcript) -> None:
-        with suppress(FileError):
-            if _key(self.annotation(path, whole)) in ([], _key(typed)):
-                return
-        problem = f"this is not used, since {typed.path.name} comes first"
-        cure = "to use it, give --tier or move that file"
-        self.passed_over.append(FileError(path, None, f"{problem}; {cure}"))
+    def _pass_over(self, path: Path, chosen: Transcript, cure: str) -> None:
+        if not _is_untouched(path):
+            problem = f"this is not used, since {chosen.path.name} comes first"
+            self.passed_over.append(FileError(path, None, f"{problem}; to use it, {cure}"))
 
 
 def _is_ours(annotation: Path) -> bool:
@@ -153,7 +183,7 @@ def _agreed(found: Sequence[Transcript], key: Callable[[Transcript], object]) ->
 
 def _key(transcript: Transcript) -> list[str]:
     """Its words without capitals, punctuation and tags, which an alignment does not keep."""
-    return [*map(fold, Orthography().spoken(transcript.words))]
+    return [*map(fold, _PLAIN.spoken(transcript.words))]
 
 
 def _overlaps(transcript: Transcript) -> bool:

@@ -1,11 +1,10 @@
 """Why a recording has no transcript, as far as the other files show."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from tbsr.corpus.pairing import Listing, loose, suffix_of
-from tbsr.text import decode
+from tbsr.text import head_of
 
 CURE = "put a .txt, .lab, .TextGrid or .eaf of the same name beside each recording"
 
@@ -33,8 +32,8 @@ def cause(audio: Path, listing: Listing) -> str | None:
             if path.parent == audio.parent:
                 return f"{path.name} may be that of another recording; give it this one's name"
             return f"{path} is in another folder; move each transcript beside its recording"
-    for path in strays:
-        if loose(path.stem) == name:
+    for path in (path for path in listing.others if suffix_of(path) not in _SIDECARS):
+        if loose(path.stem) == name or path.name.startswith(f"{audio.stem}."):
             cures = (cure for kinds, cure in _CONVERSIONS.items() if suffix_of(path) in kinds)
             cure = next(cures, "if it is the transcript, as plain text, rename it to .txt")
             return f"{path.name} is of a kind that is not read; {cure}"
@@ -73,9 +72,5 @@ def _list_of(audio: Path, strays: list[Path]) -> str | None:
 
 def _mentions(path: Path, stem: str) -> bool:
     """As a field, or as a part of a path."""
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                text = "".join(decode([file.read(_LIST_BYTES)]))
-            return bool(re.search(rf"""(?m)(?:^|[/\\"'(,;|\t]|[(:] ){re.escape(stem)}\b""", text))
-    return False
+    field = rf"""(?m)(?:^|[/\\"'(,;|\t]|[(:] ){re.escape(stem)}\b"""
+    return bool(re.search(field, head_of(path, _LIST_BYTES)))

@@ -178,13 +178,14 @@ def test_other_peoples_subtitles(tmp_path, name, text):
     assert (only.start, only.end, only.words) == (1, 2.5, ("R&D", "is"))
 
 
-def test_a_text_draft_takes_its_segments_from_the_annotation_file(tmp_path):
+@pytest.mark.parametrize("tiers", [(), ["*phrases"]])
+def test_a_text_draft_takes_its_segments_from_the_annotation_file(tmp_path, tiers):
     parts = [said("x", 1, "x", "ann"), said("y", 5, "y", "bob")]
     empty = format_recording(parts, Form("eaf")).replace(">x<", "><").replace(">y<", "><")
     (tmp_path / "a.wav").touch()
     (tmp_path / "a.eaf").write_text(empty)
     draft([tmp_path], tmp_path, "text")
-    found = read(tmp_path)
+    found = read_data_dir(tmp_path, need_text=True, tiers=tiers)
     assert [(u.speaker, u.start, u.end) for u in found] == [("ann", 1, 1.3), ("bob", 5, 5.3)]
     assert [u.id for u in utterances_of([tmp_path])] == [u.id for u in found]
 
