@@ -1,5 +1,6 @@
 """Common Voice: clips/, beside tables whose columns are parted by tabs and never quoted."""
 
+import csv
 import logging
 import os
 import re
@@ -112,13 +113,15 @@ def _rows(table: Path, complain: Complain) -> Iterator[tuple[int, dict[str, str]
         if line[0].strip()
     )
     number, header = next(lines, (1, []))
-    header = [name.lower() for name in header]
+    quoted = all(name.startswith('"') for name in header)  # a spreadsheet has saved it
+    header = [joined(name.strip('"').lower()) for name in header]
     if not {"path", "sentence"} <= {*header}:
         problem = "this is not one of Common Voice's tables of clips"
         cure = "its first line must name the columns path and sentence, parted by tabs"
         raise FileError(table, number, f"{problem}; {cure}")
     fewest = max(header.index("path"), header.index("sentence")) + 1
-    for number, fields in lines:
+    for number, cells in lines:
+        fields = next(csv.reader(["\t".join(cells)], delimiter="\t")) if quoted else cells
         if len(fields) < fewest or any(fields[len(header) :]):
             problem = f"this line has {len(fields)} columns, and the header {len(header)}"
             complain(FileError(table, number, f"{problem}; mend its tabs, or remove it"))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.corpus.naming import AUDIO_FOLDERS, ids_of
+from tbsr.corpus.provenance import Provenance
 from tbsr.corpus.timed_drafts import is_json_draft
 from tbsr.errors import FileError
 
@@ -129,7 +130,14 @@ def _pair_loosely(recordings: Sequence[Recording], orphans: Sequence[Path]) -> l
             ids = [*map(loose, ids_of(recording.audio))]
             for key in {(folder, name) for n, folder in near for name in ids[n:]}:
                 claims[key].append(recording)
-    return [path for path in orphans if not _pair(path, claims[path.parent, loose(path.stem)])]
+    provenance = Provenance()
+
+    def claimants(path: Path) -> list[Recording]:
+        """A draft with a digest in its name had a namesake."""
+        found = claims[path.parent, loose(path.stem)]
+        return [r for r in found if "~" not in path.stem or provenance.may_be_of(path, r.media)]
+
+    return [path for path in orphans if not _pair(path, claimants(path))]
 
 
 def _pair_mirrored(
@@ -145,7 +153,8 @@ def _pair_mirrored(
     for recording in recordings if orphans else ():
         if not recording.transcripts:
             claims[key(recording.audio, AUDIO_FOLDERS)].append(recording)
-    return [path for path in orphans if not _pair(path, claims[key(path, TEXT_FOLDERS)])]
+    keys = {path: key(path, TEXT_FOLDERS) for path in orphans}
+    return [path for path in orphans if not ("" in keys[path] and _pair(path, claims[keys[path]]))]
 
 
 def _pair(transcript: Path, recordings: Sequence[Recording]) -> bool:

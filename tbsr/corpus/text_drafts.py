@@ -100,8 +100,8 @@ def _with_our_ids(lines: Sequence[_Line], audio: Path) -> list[_Line]:
     name = joined(audio.stem)
     ours = [*filter(is_ours, lines)]
     if ours and ours[0] is not lines[0]:  # in typed text, a line may begin with the name
-        return [line for line in ours if line.is_marked or _start(line, name) is not None]
-    return ours
+        ours = [line for line in ours if line.is_marked or _start(line, name) is not None]
+    return sorted({*ours, *(line for line in lines if line.is_marked)}) if ours else []
 
 
 def _with_other_ids(path: Path, lines: Sequence[_Line], neighbours: Container[str]) -> list[_Line]:

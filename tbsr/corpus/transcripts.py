@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from tbsr.corpus.naming import segment
 from tbsr.corpus.pairing import TEXTS, Recording, suffix_of
+from tbsr.corpus.provenance import Provenance
 from tbsr.corpus.text_drafts import read_plain_text
 from tbsr.corpus.timed_drafts import read_ctm, read_json_draft
 from tbsr.corpus.utterance import Utterance
@@ -58,6 +59,7 @@ class Reader:
     neighbours: Container[str] = ()  # the names and ids of its recordings
     passed_over: list[FileError] = field(default_factory=list)  # annotation files
     doubts: list[FileError] = field(default_factory=list)  # first words that may be ids
+    provenance: Provenance = field(default_factory=Provenance)
 
     def segments(self, recording: Recording, whole: Utterance) -> list[Utterance]:
         """What is to be transcribed. Only an annotation file divides a recording."""
@@ -71,7 +73,7 @@ class Reader:
         others = [path for path in recording.transcripts if path not in recording.annotations]
         read = self._by_tiers if self.tiers and recording.annotations else self._by_default
         found = read(recording.annotations, others, whole)
-        chosen = _choose(found)
+        chosen = _choose(found, self.provenance)
         if chosen.kind is Kind.DRAFT:
             chosen = _placed(chosen, found)
         utterances = [u for u in chosen.utterances if u.words or not u.is_segment]
@@ -101,7 +103,7 @@ class Reader:
     ) -> list[Transcript]:
         """The chosen tiers come first. If they are still empty, a draft may fill them."""
         found = [self.annotation(path, whole) for path in annotations]
-        chosen = _choose(found)
+        chosen = _choose(found, self.provenance)
         for path in others:
             try:
                 draft = self._other(path, whole)
@@ -124,6 +126,8 @@ class Reader:
     def _other(self, path: Path, whole: Utterance) -> Transcript:
         if suffix_of(path) in TEXTS:
             utterances, is_draft, doubt = read_plain_text(path, whole, self.neighbours)
+            if doubt and self.provenance.is_draft(path):
+                raise doubt
             self.doubts += filter(None, [doubt])
             return Transcript(path, Kind.DRAFT if is_draft else Kind.TYPED, utterances)
         if suffix_of(path) in (".srt", ".vtt"):
@@ -141,7 +145,7 @@ class Reader:
             return False
 
     def _pass_over(self, path: Path, chosen: Transcript, cure: str) -> None:
-        if not _is_untouched(path):
+        if not self.provenance.is_untouched(path):
             problem = f"this is not used, since {chosen.path.name} comes first"
             self.passed_over.append(FileError(path, None, f"{problem}; to use it, {cure}"))
 
@@ -154,7 +158,7 @@ def _is_ours(annotation: Path) -> bool:
     return False
 
 
-def _choose(found: Sequence[Transcript]) -> Transcript:
+def _choose(found: Sequence[Transcript], provenance: Provenance) -> Transcript:
     """One without words, and a draft that nobody has touched, give way. The rest must agree."""
     words = [transcript for transcript in found if not _holds_phones(transcript)]
     if not words:
@@ -164,7 +168,7 @@ def _choose(found: Sequence[Transcript]) -> Transcript:
     if not words[1:]:
         return words[0]
     said = [transcript for transcript in words if transcript.words] or words
-    edited = [transcript for transcript in said if not _is_untouched(transcript.path)]
+    edited = [transcript for transcript in said if not provenance.is_untouched(transcript.path)]
     suffixes = {suffix_of(transcript.path) for transcript in edited}
     rivals = [t for t in said if suffix_of(t.path) in suffixes or not edited]
     overlap = any(map(_overlaps, rivals))
@@ -190,10 +194,6 @@ def _overlaps(transcript: Transcript) -> bool:
     """If so, formats differ in the order of the words."""
     ordered = sorted(transcript.utterances, key=lambda u: u.start)
     return any(later.start < (u.end or 0) for u, later in pairwise(ordered))
-
-
-def _is_untouched(path: Path) -> bool:
-    return False
 
 
 def _holds_phones(transcript: Transcript) -> bool:

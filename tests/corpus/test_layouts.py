@@ -148,3 +148,8 @@ def test_tiers_divide_a_file_as_they_do_its_folder(tmp_path):
         places(fill(tmp_path, pairs("c")) / "c.wav")
     with pytest.raises(TbsrError, match="name its recording and add --tier"):
         places("a.eaf", tiers=())
+
+
+def test_a_table_that_a_spreadsheet_has_quoted_is_the_same(voice):
+    table = '"Client ID"\t"Path"\t"Sentence"\n"s"\t"a.mp3"\t"Say ""go"""\n'
+    assert summary(fill(voice, {"validated.tsv": table})) == [("a", "s", 'Say "go"')]

@@ -197,8 +197,8 @@ def test_a_namesake_in_a_later_command_gets_a_draft_of_its_own(tmp_path):
     )
     for audio in (monday, tuesday):
         export(read_recordings([audio]), decode, TEXT, out)
-    assert contents(out)["x.txt"] == "x mon\n"
-    assert sorted(contents(out).values()) == ["x mon\n", "x tue\n"]
+    assert contents(out)["x.txt"] == "x \tmon\n"
+    assert sorted(contents(out).values()) == ["x \tmon\n", "x \ttue\n"]
     for inputs in ([tuesday], [monday], [tuesday, monday]):
         export(read_recordings(inputs), never, TEXT, out)
 
@@ -218,7 +218,7 @@ def test_a_users_file_stands_only_for_the_recording_beside_it(tmp_path):
     (monday.parent / "x.txt").write_text("typed")
     export(read_recordings([monday]), never, TEXT, monday.parent)
     export(read_recordings([tuesday]), decode, TEXT, monday.parent)
-    assert sorted(contents(monday.parent).values()) == ["mon", "typed", "x tue\n"]
+    assert sorted(contents(monday.parent).values()) == ["mon", "typed", "x \ttue\n"]
 
 
 def test_a_draft_is_not_put_where_it_would_be_a_namesakes_transcript(tmp_path):

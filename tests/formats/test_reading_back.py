@@ -207,3 +207,34 @@ def test_an_annotation_file_that_gives_way_to_typed_text_is_named(tmp_path, capl
 def test_subtitles_do_not_change_what_is_transcribed(tmp_path):
     read(tmp_path, {"a.wav": "", "a.srt": CUE + "go"})
     assert [(u.id, u.end) for u in utterances_of([tmp_path])] == [("a", None)]
+
+
+@pytest.mark.parametrize(("stale", "kept"), [("text", "eaf"), ("eaf", "text"), ("srt", "json")])
+def test_an_untouched_draft_gives_way_to_a_corrected_one(tmp_path, stale, kept):
+    (tmp_path / "a.wav").touch()
+    for name in (stale, kept):
+        draft([tmp_path], tmp_path, name)
+    correct(tmp_path / f"a{SUFFIXES[kept]}", "go on", "go in")
+    assert words(tmp_path) == "go in"
+    correct(tmp_path / f"a{SUFFIXES[stale]}", "go on", "go up")
+    with pytest.raises(TbsrError, match="differ"):
+        read(tmp_path)
+
+
+def test_a_namesakes_draft_is_not_this_recordings(tmp_path, caplog):
+    for day in ("mon", "tue"):
+        (tmp_path / day).mkdir()
+        (tmp_path / day / "x.wav").write_text(day)
+    draft([tmp_path / "tue/x.wav"], tmp_path / "mon", "text", "tuesday")
+    with pytest.raises(TbsrError, match="may be that of another recording"):
+        read(tmp_path / "mon")
+    draft([tmp_path / "mon/x.wav"], tmp_path / "mon", "text", "monday")
+    assert words(tmp_path / "mon") == "monday"
+
+
+def test_a_draft_whose_id_has_lost_its_tab_is_refused(tmp_path):
+    (tmp_path / "monday.wav").touch()
+    draft([tmp_path], tmp_path, "text")
+    correct(tmp_path / "monday.txt", "\t", "")
+    with pytest.raises(TbsrError, match="may be a spoken word"):
+        read(tmp_path)
