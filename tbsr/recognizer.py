@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from tbsr.aligner import MISFIT, align_pieces, timed, warn_of_unknown
 from tbsr.arrays import Floats
+from tbsr.checks import as_path, as_strings, as_words
 from tbsr.config import changed
 from tbsr.corpus.audio import Reader, array_reader, read_blocks
 from tbsr.corpus.utterance import Utterance, whole_file
@@ -21,7 +21,7 @@ from tbsr.decode.decoder import Decoder
 from tbsr.decode.lattice import Lattice, Weights, concatenate, fixed_weights
 from tbsr.decode.rescoring import Rescorer
 from tbsr.enrol.vocabulary import extended_lexicon
-from tbsr.errors import AudioError, TbsrError
+from tbsr.errors import AudioError, FileError, TbsrError
 from tbsr.explain.explanation import Explanation
 from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.hearing import Ear
@@ -66,7 +66,7 @@ class Recognizer:
         lexicon: File | None = None,
         unit: Literal["word", "phone"] = "word",
         encoder: File | None = None,
-        settings: Sequence[str] = (),
+        settings: str | Sequence[str] = (),
     ) -> "Recognizer":
         """Memory-map a model folder.
 
@@ -75,36 +75,47 @@ class Recognizer:
         `encoder` says where the model's pretrained encoder is, if that has moved. `settings`
         change those of decoding, as in ``"select.beam=300"``.
         """
-        if unit not in ("word", "phone"):
+        folder = as_path("the model", path)
+        optional = {"lm": lm, "lexicon": lexicon, "rescore_lm": rescore_lm, "encoder": encoder}
+        lm_file, lexicon_file, rescore_file, _ = (
+            None if file is None or (isinstance(file, str) and not file) else as_path(name, file)
+            for name, file in optional.items()
+        )
+        assignments = as_strings("settings", settings)
+        if not isinstance(unit, str) or unit not in ("word", "phone"):
             raise TbsrError(f"the unit cannot be {unit!r}; choose word or phone")
         if unit == "phone" and (lm or lexicon or rescore_lm):
             raise TbsrError("phones need no lexicon or language model; leave those out")
-        others = [Path(file) if file else None for file in (lm, lexicon)]
 
         def assemble(model: Model) -> "Recognizer":
-            own = _decoding_settings(model, settings)
-            parts = Parts(model.find, own, *others)
-            decoder, weights = parts.decoder(), fixed_weights(own.search, model.weights)
+            chosen = _decoding_settings(model, assignments)
+            parts = Parts(model.find, chosen, lm_file, lexicon_file)
+            decoder, weights = parts.decoder(), fixed_weights(chosen.search, model.weights)
             label = recognising(decoder.language)
             if unit == "phone":
                 decoder = phoneloop.phone_decoder(decoder, parts.inventory)
                 weights = phoneloop.WEIGHTS._replace(hmm_weight=weights.hmm_weight)
                 label = recognising(decoder.language, phoneloop.WEIGHTS)
-            rescorer = Rescorer(Path(rescore_lm), decoder.language.words) if rescore_lm else None
+            rescorer = Rescorer(rescore_file, decoder.language.words) if rescore_file else None
             normaliser = parts.normaliser(decoder.listener.tying)
             ear = parts.ear(fspath(encoder) if encoder else None)
             model.check_unchanged()
             return cls(parts, ear, normaliser, label, decoder, weights, rescorer)
 
         try:
-            return assemble(Model(Path(path)))
+            return assemble(Model(folder))
         except ReplacedError:  # by its experiment, just now
-            return assemble(Model(Path(path)))
+            return assemble(Model(folder))
+        except OSError as error:
+            problem = f"{error.strerror}; check the path"
+            raise FileError(error.filename or folder, None, problem) from None
 
     def transcribe(
         self, audio: File | ArrayLike, rate: int | None = None, *, alternatives: bool = False
     ) -> Transcript:
         """The words in a recording of any length. N-best lists need `alternatives`."""
+        if not isinstance(alternatives, int | np.bool_ | None):
+            raise TbsrError("alternatives is either True or False")
         utterance, read = _source(audio, rate)
         with local_workers() as workers:
             return _only(self.transcribe_all([utterance], workers, alternatives, read))
@@ -114,8 +125,9 @@ class Recognizer:
     ) -> Transcript:
         """When each word of the text was said, and each of its phones."""
         utterance, read = _source(audio, rate)
+        utterance = replace(utterance, words=as_words("text", text))
         with local_workers(1) as workers:
-            return _only(self.align_all([replace(utterance, words=_words(text))], workers, read))
+            return _only(self.align_all([utterance], workers, read))
 
     def explain(
         self,
@@ -128,13 +140,14 @@ class Recognizer:
         from tbsr.explain.explaining import check_length, explain
 
         utterance, read = _source(audio, rate)
+        words = None if reference is None else as_words("reference", reference)
         explainer = self.parts.explainer(self.decoder, self.weights)
         blocks = [np.empty(0, np.float32)]
         for block in read(utterance, explainer.rate):
             blocks.append(block)
             check_length(sum(map(len, blocks)) / explainer.rate)
         samples = np.concatenate(blocks)
-        said = None if reference is None else self.parts.orthography.spoken(_words(reference))
+        said = None if words is None else self.parts.orthography.spoken(words)
         with local_workers(1) as workers:
             heard = self.ear.hear([utterance], read, workers)
             frames = list(self.normaliser.apply(heard.pieces, [""], workers, self.label).frames)
@@ -203,12 +216,8 @@ def _source(audio: File | ArrayLike, rate: int | None) -> tuple[Utterance, Reade
     if isinstance(audio, str | PathLike):
         if rate is not None:
             raise TbsrError("a file has a sampling rate of its own; leave out the rate")
-        return whole_file(Path(audio)), read_blocks
+        return whole_file(as_path("the audio", audio)), read_blocks
     return Utterance("audio", "", "audio"), array_reader(audio, rate)
-
-
-def _words(text: str | Sequence[str]) -> tuple[str, ...]:
-    return tuple((text if isinstance(text, str) else " ".join(text)).split())
 
 
 def _only(transcripts: Iterator[Transcript]) -> Transcript:

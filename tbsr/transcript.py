@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
+from tbsr.checks import as_count
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.alternatives import Sentence, Span, sentences, timed_words
 from tbsr.decode.lattice import Lattice, Weights, best_words
@@ -24,7 +25,7 @@ class Alternatives(NamedTuple):
         """The best distinct sentences, as far as the lattice has so many."""
         best = Sentence(best_words(*self), 0.0)  # of equally good sentences, it is always this one
         others = (own for own in sentences(*self) if own.words != best.words)
-        return [best, *islice(others, count - 1)]
+        return [best, *islice(others, as_count("the number of sentences", count) - 1)]
 
 
 @dataclass(frozen=True)
@@ -50,4 +51,4 @@ class Transcript:
         """As the text of a file, in one of the formats of ``tbsr transcribe``."""
         from tbsr.formats.registry import format_transcripts
 
-        return format_transcripts([self], name, n_best)
+        return format_transcripts([self], str(name), n_best)

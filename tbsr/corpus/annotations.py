@@ -27,9 +27,7 @@ class Segment(NamedTuple):
 
 def read_annotations(path: Path, tiers: Sequence[str]) -> list[Segment]:
     """The sorted segments of the tiers named or matched, or by default of the transcript."""
-    if path.suffix.lower() not in READERS:
-        raise FileError(path, None, "this kind of file is not read; give a .TextGrid or .eaf")
-    found, record = split_record(READERS[path.suffix.lower()](path, read_bytes(path, TEXT_BYTES)))
+    found, record = split_record(_read_tiers(path))
     chosen = choose(path, found, tiers)
     if not tiers:
         chosen = [corrected(path, tier, found, record) for tier in chosen]
@@ -38,6 +36,22 @@ def read_annotations(path: Path, tiers: Sequence[str]) -> list[Segment]:
     taken = {(segment.start, segment.end) for segment in segments}
     vacant = {span: tier for tier in chosen for span in tier.vacant if span not in taken}
     return sorted(segments + [Segment(*span, "", speaker_of(own)) for span, own in vacant.items()])
+
+
+def read_turns(path: Path) -> dict[str, list[tuple[float, float]]]:
+    """When each named speaker has anything annotated, in the order of their tiers."""
+    turns: dict[str, list[tuple[float, float]]] = {}
+    for tier in split_record(_read_tiers(path))[0]:
+        if not tier.points and (speaker := speaker_of(tier)):
+            spans = turns.setdefault(speaker, [])
+            spans += [(s, e) for s, e, text in tier.labels if text and 0 <= s < e < math.inf]
+    return turns
+
+
+def _read_tiers(path: Path) -> list[Tier]:
+    if path.suffix.lower() not in READERS:
+        raise FileError(path, None, "this kind of file is not read; give a .TextGrid or .eaf")
+    return READERS[path.suffix.lower()](path, read_bytes(path, TEXT_BYTES))
 
 
 def _pass_over_ignored(tier: Tier) -> Tier:

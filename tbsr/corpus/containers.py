@@ -208,12 +208,13 @@ def _with_following(frames: Iterable[_Frame]) -> Iterator[deque[_Frame]]:
         coming.extend(islice(frames, 1))
 
 
-def _jump(coming: Iterable[_Frame], clock: float) -> float:
+def _jump(coming: deque[_Frame], clock: float) -> float:
     """The seconds by which all these frames come later than the clock, or all earlier."""
     delays: list[float] = []
+    tolerance = ROUNDING if len(coming) == WITNESSES else PRIMING
     for frame in coming:
         delay = 0.0 if frame.time is None else frame.time - clock
-        if abs(delay) <= ROUNDING or (delays and delay * delays[0] < 0):
+        if abs(delay) <= tolerance or (delays and delay * delays[0] < 0):
             return 0.0
         delays.append(delay)
         clock += frame.seconds

@@ -1,6 +1,7 @@
-"""Kaldi data folders: wav.scp and, optionally, segments, text, utt2spk and spk2gender."""
+"""Kaldi data folders: wav.scp, and the tables of segments, words, speakers and channels."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from tbsr.corpus.table import Row, format_table, read_table
 from tbsr.corpus.utterance import Utterance, is_command
 from tbsr.errors import Complain, FileError, reporting
 from tbsr.outputs import Ledger
+from tbsr.text import split_fields
 
 GENDERS = {"f": "f", "female": "f", "m": "m", "male": "m"}
 
@@ -27,14 +29,17 @@ def read_kaldi_folder(
     if not rows:
         raise FileError(folder, None, "found no utterance; list some in wav.scp (and segments)")
     sources, utterances = {}, []
+    channels = _recording_channels(table("reco2file_and_channel"), complain)
     for key, row in recordings.items():
         with reporting(complain):
             sources[key] = _source(row, allow_pipes)
     for key, row in rows.items():
         with reporting(complain):
-            own = _segment(row, recordings) if segmented else Utterance(key, "", key)
-            if source := sources.get(own.recording or key):
-                utterances.append(replace(own, source=source, origin=f"{row.path}:{row.line}"))
+            u = _segment(row, recordings) if segmented else Utterance(key, "", key)
+            channel = channels.get(u.recording or key) if u.channel is None else u.channel
+            if source := sources.get(u.recording or key):
+                origin = f"{row.path}:{row.line}"
+                utterances.append(replace(u, source=source, origin=origin, channel=channel))
 
     speakers, speaker_rows = {}, table("utt2spk")
     if (folder / "utt2spk").exists():
@@ -92,11 +97,13 @@ def format_data_dir(utterances: Sequence[Utterance]) -> dict[str, bytes]:
         "spk2utt": {speaker: " ".join(ids) for speaker, ids in by_speaker.items()},
         "spk2gender": {u.speaker: u.gender for u in utterances if u.gender},
     }
-    if any(u.is_segment for u in utterances):
+    if any(u.is_segment or u.channel is not None for u in utterances):
         recordings = {u.source: u.id for u in reversed(utterances)}
         tables["wav.scp"] = {key: source for source, key in recordings.items()}
         tables["segments"] = {
-            u.id: f"{recordings[u.source]} {u.start} {u.end or -1}" for u in utterances
+            u.id: f"{recordings[u.source]} {u.start} {u.end or -1}"
+            + ("" if u.channel is None else f" {u.channel}")
+            for u in utterances
         }
     return {name: format_table(values) for name, values in tables.items() if values}
 
@@ -104,6 +111,8 @@ def format_data_dir(utterances: Sequence[Utterance]) -> dict[str, bytes]:
 def _source(row: Row, allow_pipes: bool) -> str:
     if not row.value:
         raise row.error(f"{row.key} has no audio; write the line as: {row.key} PATH")
+    if "\0" in row.value:
+        raise row.error("this line holds a NUL character; type it again")
     if is_command(row.value) and not allow_pipes:
         raise row.error("this is a command; if you trust it, pass --allow-pipes to run it")
     return row.value if is_command(row.value) else str(Path(row.value).absolute())
@@ -111,7 +120,9 @@ def _source(row: Row, allow_pipes: bool) -> str:
 
 def _segment(row: Row, recordings: Mapping[str, Row]) -> Utterance:
     """All but its source."""
-    recording, *times = row.fields("RECORDING", "START", "END")
+    has_channel = len(split_fields(row.value)) > 3
+    recording, *times = row.fields("RECORDING", "START", "END", *["CHANNEL"] * has_channel)
+    channel = _channel(row, times.pop(), first=0) if has_channel else None
     if recording not in recordings:
         raise row.error(f"the recording {recording} is not in wav.scp; add it, or remove this line")
     try:
@@ -123,7 +134,26 @@ def _segment(row: Row, recordings: Mapping[str, Row]) -> Utterance:
             f"{times[0]} to {times[1]} is not a stretch of time; "
             "give a start of 0 or more, and a later end or -1 for the recording's end"
         )
-    return Utterance(row.key, "", row.key, start, None if end == -1 else end, recording=recording)
+    stop = None if end == -1 else end
+    return Utterance(row.key, "", row.key, start, stop, recording=recording, channel=channel)
+
+
+def _recording_channels(rows: Mapping[str, Row], complain: Complain) -> dict[str, int]:
+    """From reco2file_and_channel, whose numbers start at 1, as NIST's do, unless it has a 0."""
+    channels, first = {}, int(all(row.words[-1:] != ("0",) for row in rows.values()))
+    for key, row in rows.items():
+        with reporting(complain):
+            channels[key] = _channel(row, row.fields("FILE", "CHANNEL")[1], first)
+    return channels
+
+
+def _channel(row: Row, name: str, first: int) -> int:
+    if re.fullmatch("[A-Ha-h]", name):
+        return ord(name.upper()) - ord("A")
+    if re.fullmatch("[0-9]{1,2}", name) and int(name) >= first:
+        return int(name) - first
+    cure = f"write A or {first} for the left one, and B or {first + 1} for the right"
+    raise row.error(f"'{name}' is not a channel; {cure}")
 
 
 def _check_listed(

@@ -62,12 +62,14 @@ def read_data_dirs(
     allow_pipes: bool = False,
     tiers: Sequence[str] = (),
     complain: Complain = stop,
+    need_audio: bool = True,
 ) -> list[list[Utterance]]:
     """Each folder's utterances, sorted by id. `tiers` must apply to one of the folders at least."""
     for folder in folders:
         check_folder(folder)
     check_tiers(folders, tiers)
-    return [_read(folder, need_text, allow_pipes, tiers, complain) for folder in folders]
+    groups = [_read(folder, need_text, allow_pipes, tiers, complain) for folder in folders]
+    return [*map(_with_channels, groups)] if need_audio else groups
 
 
 def read_data_dir(
@@ -77,10 +79,16 @@ def read_data_dir(
     allow_pipes: bool = False,
     tiers: Sequence[str] = (),
     complain: Complain = stop,
+    need_audio: bool = True,
 ) -> list[Utterance]:
     """A folder's utterances, sorted by id. With `need_text`, each has its words as typed."""
     return read_data_dirs(
-        [folder], need_text=need_text, allow_pipes=allow_pipes, tiers=tiers, complain=complain
+        [folder],
+        need_text=need_text,
+        allow_pipes=allow_pipes,
+        tiers=tiers,
+        complain=complain,
+        need_audio=need_audio,
     )[0]
 
 
@@ -94,6 +102,12 @@ def _read(
     else:
         found = read_plain_folder(folder, need_text, tiers, complain)
     return sorted(found, key=lambda u: u.id)
+
+
+def _with_channels(utterances: list[Utterance]) -> list[Utterance]:
+    from tbsr.corpus.channels import with_channels
+
+    return with_channels(utterances)
 
 
 def utterances_of(
@@ -114,6 +128,7 @@ def utterances_of(
         else _read_file(path, annotated.get(path), tiers)
         for path in inputs
     ]
+    groups = [*map(_with_channels, groups)]
     people = [
         {u.speaker for u in group} - {whole_file(path).speaker} if path in annotated else set()
         for path, group in zip(inputs, groups, strict=True)

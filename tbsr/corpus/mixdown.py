@@ -20,7 +20,9 @@ BANDS = (120, 400, 800, 1600, 3200, 7200)
 STEADY = 4.0
 #: Power below this share of a channel's is rounding, or leakage from another band.
 NEGLIGIBLE = 1e-6
-#: A frame counts if it has this share of the power of the loud ones.
+#: A channel with this signal-to-noise ratio does no harm beside a clearer one.
+CLEAN = 100.0
+#: A frame counts if it has this share of the power of the loud ones, and is above the noise.
 AUDIBLE = 1e-2
 #: Two channels hold one sound at like levels if their similarity is this high at some delay.
 ALIKE = 0.55
@@ -84,7 +86,10 @@ def _measure(block: Block) -> _Frames:
     cross = spectra * spectra[loudest][:, None].conj() / magnitude
     lags = fft.next_fast_len(2 * spectra.shape[2], real=True)
     similarity = fft.irfft(cross, lags) * (lags / magnitude.sum(axis=2, keepdims=True))
-    return _Frames(power, similarity[..., 0].astype(float), np.abs(similarity).max(axis=2))
+    at_once, best = similarity[..., 0].astype(float), np.abs(similarity).max(axis=2)
+    # Whitening lets hiss hide an inverted copy, which the plain correlation shows.
+    plain = 2 * (cross.real * magnitude).sum(axis=2) / ((magnitude**2).sum(axis=2) + 1e-30)
+    return _Frames(power, np.where(-plain > best, plain, at_once), np.maximum(best, -plain))
 
 
 def _signs(frames: _Frames) -> NDArray[np.float64]:
@@ -92,7 +97,8 @@ def _signs(frames: _Frames) -> NDArray[np.float64]:
     power = frames.power.sum(axis=2)
     wanted = _with_speech(frames.power)
     level = power[:, wanted].max(axis=1)
-    audible = level > AUDIBLE * np.quantile(level, 0.95)
+    quiet, loud, peak = np.quantile(level, [0.1, 0.95, 0.99])
+    audible = level > max(AUDIBLE * loud, min(2 * quiet, peak / 2))
     loudest, alike = power.argmax(axis=1), audible[:, None] & (frames.best > ALIKE)
     chance = RARE * audible.sum()
 
@@ -111,15 +117,23 @@ def _signs(frames: _Frames) -> NDArray[np.float64]:
                 signs[channel] = sign
                 break
         else:  # it is delayed, or its polarity changes
-            unheard = audible & (power[:, channel] > APART * power[:, kept].max(axis=1))
-            signs[channel] = unheard.any()
+            lead = power[audible, channel] / (power[audible][:, kept].max(axis=1) + 1e-30)
+            signs[channel] = (lead > APART).any() or (lead > STEADY).sum() > chance
     return signs
 
 
 def _with_speech(power: NDArray[np.float64]) -> list[int]:
-    """The channels that hold more than silence, hum or hiss; or all, if none does."""
+    """The channels that add more than silence, hum or hiss; or all, if none does."""
     inner = power[1:-1] if len(power) > 8 else power  # any sound clicks as it starts and stops
     usual = np.median(inner, axis=0)
     usual += NEGLIGIBLE * usual.sum(axis=1, keepdims=True)
-    varies = (inner.max(axis=0) > STEADY * usual).any(axis=1)
-    return np.flatnonzero(varies).tolist() or list(range(len(varies)))
+    rises = inner > STEADY * usual
+    varies = rises.any(axis=(0, 2))
+    if not varies.any():
+        return list(range(len(varies)))
+    noise, speech = np.quantile(inner.sum(axis=2), [0.1, 0.95], axis=0) + 1e-30
+    snr = np.where(varies, speech / noise, 0)
+    clearest = snr.argmax()
+    is_noisy = snr < min(CLEAN, snr[clearest] / APART)
+    hears_more = (rises & (inner > STEADY * inner[:, [clearest]])).any(axis=(0, 2))
+    return [int(channel) for channel in np.flatnonzero(varies & (hears_more | ~is_noisy))]

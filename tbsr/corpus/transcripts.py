@@ -120,6 +120,7 @@ class Reader:
         from tbsr.corpus.annotations import read_annotations
 
         parts = read_annotations(path, self.tiers)
+        whole = replace(whole, annotation=path)
         segments = [segment(whole, s.start, s.end, s.text, s.speaker) for s in parts]
         return Transcript(path, Kind.ANNOTATION, segments)
 

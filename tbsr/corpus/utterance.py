@@ -29,6 +29,8 @@ class Utterance:
     origin: str = field(default="", compare=False, repr=False)
     #: The channel that holds this speech, from 0. None means all of them, mixed down.
     channel: int | None = None
+    #: The TextGrid or ELAN file that it is a segment of, if any.
+    annotation: Path | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_segment(self) -> bool:
@@ -68,6 +70,7 @@ def save_utterances(path: Path, utterances: Sequence[Utterance]) -> None:
     """As a model or an experiment keeps them."""
     records = [{**vars(utterance), "origin": ""} for utterance in utterances]
     for record in records:
+        del record["annotation"]
         if record["channel"] is None:
             del record["channel"]
     write_json(path, records)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from tbsr.checks import as_path
 from tbsr.corpus.samples import Samples
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.diagnosis import Cause
@@ -100,4 +101,4 @@ class Explanation:
         """Write the page. With `allow_pipes`, training audio that came from a command is played."""
         from tbsr.report.explanation import write_explanation
 
-        write_explanation(self, Path(path), allow_pipes)
+        write_explanation(self, as_path("the page", path), allow_pipes)

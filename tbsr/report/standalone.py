@@ -36,7 +36,11 @@ def write_report(
     if data and (audio or is_data(data)):
         # Without clips, no command is run.
         listed = read_data_dir(
-            data, need_text=False, allow_pipes=allow_pipes or not audio, tiers=tiers
+            data,
+            need_text=False,
+            allow_pipes=allow_pipes or not audio,
+            tiers=tiers,
+            need_audio=audio,
         )
         speakers = {u.id: u.speaker for u in listed}
         _check_covered(scored, speakers, data)

@@ -205,3 +205,50 @@ def test_an_experiments_utterances_are_explained_as_they_were_decoded(trained):
         assert (found.cause,) == causes.get(name, (None,))
     with pytest.raises(TbsrError, match="is not in the sets: dev, test"):
         explain_utterance(Experiment(trained), "nobody")
+
+
+@pytest.mark.parametrize(
+    "audio", [bytearray(3200), bytes(3200), memoryview(bytes(3200)), None, np.ones(3200, bool), {}]
+)
+def test_what_is_not_audio_is_refused(recognizer, audio):
+    with pytest.raises(TbsrError, match=r"bytes do not say|real samples"):
+        recognizer.transcribe(audio, RATE)
+
+
+@pytest.mark.parametrize("path", ["a\0.wav", "a\ud800.wav", 5, ["a"]])
+def test_what_is_no_path_is_refused(trained, recognizer, path):
+    with pytest.raises(TbsrError):
+        recognizer.transcribe(path)
+    with pytest.raises(TbsrError, match="give a path"):
+        Recognizer.load(path)
+    for name in ("lm", "lexicon", "rescore_lm", "encoder"):
+        with pytest.raises(TbsrError, match=f"{name} cannot be"):
+            Recognizer.load(trained / "model", **{name: path})
+
+
+@pytest.mark.parametrize("text", [5, b"yes", ["yes", None], {"yes"}, {"yes": 1}])
+def test_what_is_no_text_is_refused(trained, recognizer, speech, text):
+    samples, _ = speech[0]
+    for wrong in (text, None):
+        with pytest.raises(TbsrError, match="text cannot be"):
+            recognizer.align(samples, RATE, text=wrong)
+    with pytest.raises(TbsrError, match="reference cannot be"):
+        recognizer.explain(samples, RATE, reference=text)
+    with pytest.raises(TbsrError, match="settings cannot be"):
+        Recognizer.load(trained / "model", settings=text)
+
+
+def test_one_setting_needs_no_list(trained):
+    loaded = Recognizer.load(trained / "model", settings="select.beam=123")
+    assert loaded.decoder.settings.select.beam == 123
+
+
+def test_results_name_their_bad_arguments_too(trained, recognizer, speech):
+    transcript = recognizer.transcribe(speech[0][0], RATE, alternatives=True)
+    for count in (0, 1.5, "2"):
+        with pytest.raises(TbsrError, match="give a whole number"):
+            transcript.format("text", count)
+    with pytest.raises(TbsrError, match="give a path"):
+        recognizer.explain(speech[0][0], RATE).save_html(None)
+    with pytest.raises(TbsrError, match="missing"):
+        Recognizer.load(trained / "model", rescore_lm="missing")
