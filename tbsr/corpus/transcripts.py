@@ -62,8 +62,8 @@ class Reader:
     provenance: Provenance = field(default_factory=Provenance)
 
     def segments(self, recording: Recording, whole: Utterance) -> list[Utterance]:
-        """What is to be transcribed. Only an annotation file divides a recording."""
-        if not recording.annotations or (not self.tiers and self._is_typed(recording, whole)):
+        """What is to be transcribed. Only an annotation file divides it, and a text comes first."""
+        if not recording.annotations or (not self.tiers and self._has_whole_text(recording, whole)):
             return [whole]
         found = [self.annotation(path, whole) for path in recording.annotations]
         return _agreed(found, lambda transcript: transcript.utterances).utterances or [whole]
@@ -138,10 +138,10 @@ class Reader:
         read = read_ctm if suffix_of(path) == ".ctm" else read_json_draft
         return Transcript(path, Kind.TIMED, read(path, whole))
 
-    def _is_typed(self, recording: Recording, whole: Utterance) -> bool:
+    def _has_whole_text(self, recording: Recording, whole: Utterance) -> bool:
         texts = (path for path in recording.transcripts if suffix_of(path) in TEXTS)
         try:
-            return any(self._other(path, whole).kind is Kind.TYPED for path in texts)
+            return any(not u.is_segment for p in texts for u in self._other(p, whole).utterances)
         except FileError:  # no words are needed, so no mistake in them matters
             return False
 

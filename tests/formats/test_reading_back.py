@@ -216,6 +216,7 @@ def test_an_untouched_draft_gives_way_to_a_corrected_one(tmp_path, stale, kept):
         draft([tmp_path], tmp_path, name)
     correct(tmp_path / f"a{SUFFIXES[kept]}", "go on", "go in")
     assert words(tmp_path) == "go in"
+    assert [u.id for u in utterances_of([tmp_path])] == ["a"]
     correct(tmp_path / f"a{SUFFIXES[stale]}", "go on", "go up")
     with pytest.raises(TbsrError, match="differ"):
         read(tmp_path)
