@@ -49,7 +49,7 @@ def with_channels(utterances: Sequence[Utterance]) -> list[Utterance]:
     for u in utterances:
         if u.is_segment and u.channel is None and not is_command(u.source):
             by_source[u.source].append(u)
-    found = {}
+    found: dict[Utterance, Utterance] = {}
     for source, segments in by_source.items():
         with suppress(AudioError):
             if (count := count_channels(source)) > 1:
@@ -103,9 +103,14 @@ def assign_channels(power: Power, turns: Turns, ordered: bool) -> dict[str, int]
     if len(live) < 2:  # mixing down leaves the others out
         return {}
     power = power[:, live]
-    speaking = {speaker: _mask(spans, len(power)) for speaker, spans in turns.items()}
-    voices = sum(speaking.values(), np.zeros(len(power), int))
-    contrasts = {speaker: _contrast(power, mask, voices) for speaker, mask in speaking.items()}
+
+    def speaking(speaker: str) -> Mask:
+        return _mask(turns[speaker], len(power))
+
+    voices = np.zeros(len(power), int)
+    for speaker in turns:
+        voices += speaking(speaker)
+    contrasts = {speaker: _contrast(power, speaking(speaker), voices) for speaker in turns}
     responsive = np.abs([*contrasts.values()]).max(axis=0) > RESPONSIVE
     channels = {}
     for speaker, contrast in contrasts.items():
@@ -119,7 +124,7 @@ def assign_channels(power: Power, turns: Turns, ordered: bool) -> dict[str, int]
     if (
         len(rest) == len(free)
         and (ordered or len(rest) == 1)
-        and all(_has_no_turns(speaking[speaker], voices) for speaker in rest)
+        and all(_has_no_turns(speaking(speaker), voices) for speaker in rest)
         and _are_independent(power[voices > 0])
     ):
         from scipy.optimize import linear_sum_assignment

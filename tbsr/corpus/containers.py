@@ -114,12 +114,14 @@ class _Track:
         """After the last frame, compare with whatever the file says of its length."""
         stream, duration = self._stream, self._container.duration
         check_length(played, played / part.share if part.share else MAX_SHORTFALL)
-        check_length(played, part.count / stream.codec_context.sample_rate)
+        check_length(played, part.samples / stream.codec_context.sample_rate)
         if self.kind in TRACK_LENGTH and stream.duration and stream.time_base:
             found = self._end - _start(stream) if self.kind in TIMED else played
             check_length(max(found, 0.0), float(stream.duration * stream.time_base))
         elif self.kind in FILE_LENGTH and duration and not stream.duration:  # else it is a guess
-            check_length(self._file_end, duration / av.time_base)
+            # Subtitles and slides may reach far beyond a cut.
+            found = self._end if part.is_broken else self._file_end
+            check_length(found, duration / av.time_base)
         elif part.is_broken:
             raise BadAudioError(BREAKS_OFF)
         if (self._lost and not played) or (part.is_broken and self._longest_gap >= MAX_SHORTFALL):
@@ -134,14 +136,14 @@ class _Track:
             for frame in run:
                 for floats in converter.resample(frame):
                     channels = floats.to_ndarray().reshape(-1, frame.layout.nb_channels)
-                    yield _Frame(channels.copy(), rate, frame.time)
+                    yield _Frame(channels.astype(np.float32), rate, frame.time)
 
     def _decoded(self) -> Iterator[av.AudioFrame]:
         """A packet that cannot be decoded, such as a stray tag, is passed over."""
         for packet in self._container.demux():
             start, end = _span(packet)
             self._file_end = max(self._file_end, end)
-            if packet.stream.index != self._stream.index:
+            if packet.stream_index != self._stream.index:
                 continue
             if self._end:
                 self._longest_gap = max(self._longest_gap, start - self._end)
@@ -180,7 +182,7 @@ def _on_time(frames: Iterable[_Frame], container: InputContainer) -> Iterator[_F
     """The frames with silence in their gaps, and without what they overlap."""
     origin = clock = None  # the container's time at the start, and after the frames so far
     silence = overlap = 0.0
-    longest_gap = LONGEST_BROADCAST_GAP if _kind(container) in BROADCAST else np.inf
+    longest_gap = _longest_gap(container)
     for coming in _with_following(frames):
         frame = coming[0]
         if origin is None or clock is None:
@@ -199,6 +201,14 @@ def _on_time(frames: Iterable[_Frame], container: InputContainer) -> Iterator[_F
         yield frame._replace(channels=frame.channels[repeated:]) if repeated else frame
 
 
+def _longest_gap(container: InputContainer) -> float:
+    """Any greater leap in time is a fault of the clock."""
+    if _kind(container) in BROADCAST:
+        return LONGEST_BROADCAST_GAP
+    is_stated = _kind(container) in FILE_LENGTH and not container.streams.audio[0].duration
+    return container.duration / av.time_base if is_stated and container.duration else np.inf
+
+
 def _with_following(frames: Iterable[_Frame]) -> Iterator[deque[_Frame]]:
     frames = iter(frames)
     coming = deque(islice(frames, WITNESSES))
@@ -211,10 +221,11 @@ def _with_following(frames: Iterable[_Frame]) -> Iterator[deque[_Frame]]:
 def _jump(coming: deque[_Frame], clock: float) -> float:
     """The seconds by which all these frames come later than the clock, or all earlier."""
     delays: list[float] = []
-    tolerance = ROUNDING if len(coming) == WITNESSES else PRIMING
+    # The last few frames can vouch for neither a slight jump nor a huge one.
+    least, most = (ROUNDING, np.inf) if len(coming) == WITNESSES else (PRIMING, MOST_SILENCE)
     for frame in coming:
         delay = 0.0 if frame.time is None else frame.time - clock
-        if abs(delay) <= tolerance or (delays and delay * delays[0] < 0):
+        if not least < abs(delay) < most or (delays and delay * delays[0] < 0):
             return 0.0
         delays.append(delay)
         clock += frame.seconds

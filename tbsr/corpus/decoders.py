@@ -44,7 +44,7 @@ def open_seekable(file: BinaryIO, part: Part) -> SoundFile | None:
     if sound.format == "MP3" or not 0 < sound.frames < UNKNOWN_LENGTH or not _can_seek(sound):
         sound.close()
         return None
-    promised = max(part.count, sound.frames / part.share if part.share else 0)
+    promised = max(part.samples, sound.frames / part.share if part.share else 0)
     check_length(sound.frames / sound.samplerate, promised / sound.samplerate)
     return sound
 

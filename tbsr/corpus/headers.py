@@ -26,6 +26,7 @@ BEGINNINGS = [
         rb"\.snd\0\0.{6}\0\0\0.\0",
         rb"FLV\x01.\0\0\0\x09",
         rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
+        rb"TTA1\x01\0",
         rb"NIST_1A\n +\d+\n",
         rb"fLaC[\0\x80]\0\0\x22",
         rb"\x1a\x45\xdf\xa3.{1,8}\x42\x86",
@@ -58,7 +59,7 @@ class Part(NamedTuple):
     #: The share that is there of the bytes that its header promises.
     share: float = 1.0
     #: The samples that its header promises, where the decoders do not tell.
-    count: int = 0
+    samples: int = 0
     #: Whether libsndfile could misjudge its length: as with MP3, or WAV of over 4 GB.
     needs_ffmpeg: bool = False
     #: Whether its pages or blocks break off somewhere, so that a gap in its times may be a loss.
@@ -126,11 +127,14 @@ def find_parts(file: BinaryIO) -> list[Part]:
     if not file.seek(0, io.SEEK_END):
         raise BadAudioError("it is empty; copy it again")
     with mmap(file.fileno(), 0, access=ACCESS_READ) as data:
-        bounds = sorted({0, *_beginnings(data), len(data)})
+        first = _after_tags(data, 0)  # a tag belongs before MP3, but editors put it before others
+        if not any(beginning.match(data, first) for beginning in BEGINNINGS):
+            first = 0
+        bounds = sorted({first, *_beginnings(data, first), len(data)})
         return [_examine(data, start, stop) for start, stop in pairwise(bounds)]
 
 
-def _beginnings(data: mmap) -> Iterator[int]:
+def _beginnings(data: mmap, first: int) -> Iterator[int]:
     if data[:4] == b"RIFF" and int.from_bytes(data[4:8], "little") + 8 >= len(data):
         return  # as is usual, and saves reading it all
     if data[:6] == OGG_FIRST_PAGE:
@@ -141,8 +145,8 @@ def _beginnings(data: mmap) -> Iterator[int]:
     elif MP3_FRAME.match(data, _after_tags(data, 0)):
         yield from _mp3_beginnings(data)
     for beginning in BEGINNINGS:
-        if beginning.match(data):
-            yield from (match.start() for match in beginning.finditer(data))
+        if beginning.match(data, first):
+            yield from (match.start() for match in beginning.finditer(data, first))
 
 
 def _mp3_beginnings(data: mmap) -> Iterator[int]:
@@ -183,12 +187,12 @@ def _examine(data: mmap, start: int, stop: int) -> Part:
     if match := ASF_SIZE.match(data, start):
         return _of_size(part, int.from_bytes(match[1], "little"))
     if match := SPHERE_COUNT.match(data, start):
-        return part._replace(count=int(match[1]))
+        return part._replace(samples=int(match[1]))
     if frame := MP3_FRAME.match(data, _after_tags(data, start)):
         xing = XING_FRAME.match(data, frame.start())
         frames = int.from_bytes(xing[2], "big") if xing and xing[1][0] & 1 else 0
         is_mpeg_1 = frame[0][1] >= 0xFA
-        return part._replace(count=frames * (1152 if is_mpeg_1 else 576), needs_ffmpeg=True)
+        return part._replace(samples=frames * (1152 if is_mpeg_1 else 576), needs_ffmpeg=True)
     return part
 
 

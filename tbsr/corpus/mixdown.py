@@ -111,7 +111,7 @@ def _signs(frames: _Frames) -> NDArray[np.float64]:
     # The loudest come first, but channels of about one level stay in their order.
     halvings = np.log2((power[:, wanted].sum(axis=0).max() + 1e-30) / (power.sum(axis=0) + 1e-30))
     for channel in sorted(wanted, key=lambda channel: int(halvings[channel])):
-        kept = np.flatnonzero(signs)
+        kept = np.flatnonzero(signs).tolist()
         for sign in (1, -1):
             if not any(cancels(channel, other, sign * signs[other]) for other in kept):
                 signs[channel] = sign
@@ -130,7 +130,7 @@ def _with_speech(power: NDArray[np.float64]) -> list[int]:
     rises = inner > STEADY * usual
     varies = rises.any(axis=(0, 2))
     if not varies.any():
-        return list(range(len(varies)))
+        return list(range(len(usual)))
     noise, speech = np.quantile(inner.sum(axis=2), [0.1, 0.95], axis=0) + 1e-30
     snr = np.where(varies, speech / noise, 0)
     clearest = snr.argmax()

@@ -212,6 +212,9 @@ def test_bad_recordings_and_untrained_phones_are_named(run, corpus, tmp_path):
 
     assert done.returncode == 1
     assert "train: skipping 1 unreadable" in done.stderr
+    skipped = json.loads(next(tmp_path.glob("exp/stages/*/unreadable.json")).read_text())["train"]
+    for misfits in tmp_path.glob("exp/stages/*/unaligned.txt"):
+        assert skipped.keys().isdisjoint(misfits.read_text().split())
     assert re.search(rf"CLICK.*left out:.* {unsaid}\b", done.stderr)
     assert "bad.wav" in done.stderr.splitlines()[-1]
     assert results(tmp_path / "exp")["sets"]["test"]["deletions"] >= len(first.words)

@@ -1,6 +1,7 @@
 """Audio is what a player would play, at the times that it would show."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -89,6 +90,14 @@ def test_an_edit_list_trims_the_start(tmp_path):
     assert time_of(LATE, read(path)) == pytest.approx(3, abs=0.002)
 
 
+def test_a_time_beyond_the_files_length_is_no_gap(tmp_path):
+    path = write_media(tmp_path / "a.webm", "libopus", SPEECH, cluster_time_limit="1000")
+    content = path.read_bytes()
+    cluster = [*re.finditer(rb"\x1f\x43\xb6\x75.{1,8}?\xe7\x82", content, re.DOTALL)][1].end()
+    damaged = saved(tmp_path, content[:cluster] + b"\xf0" + content[cluster + 1 :])
+    np.testing.assert_array_equal(read(damaged), read(path))
+
+
 def test_an_absurd_gap_is_refused(tmp_path):
     path = write_media(tmp_path / "a.webm", "libopus", SPEECH, retime=lambda t: t + 1e7 * (t > 3))
     with pytest.raises(AudioError, match="over an hour of gaps"):
@@ -127,13 +136,14 @@ def test_joined_files_are_read_whole_though_rate_and_layout_change(tmp_path, nam
     assert likeness(read(path, 5, 8), samples[5 * RATE : 8 * RATE]) > 0.99
 
 
-def test_a_picture_in_a_tag_is_not_taken_for_sound(tmp_path):
-    sound = write_media(tmp_path / "a.mp3", "mp3", SPEECH, id3v2_version="0").read_bytes()
+@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.wav", "pcm_s16le")])
+def test_a_picture_in_a_tag_is_not_taken_for_sound(tmp_path, name, codec):
+    sound = write_media(tmp_path / name, codec, SPEECH, id3v2_version="0").read_bytes()
     picture = b"\0image/jpeg\0\3\0\xff\xd8" + np.random.default_rng(0).bytes(50000)
     frame = b"APIC" + len(picture).to_bytes(4, "big") + b"\0\0" + picture
     tag = b"ID3\3\0\0" + bytes(len(frame) >> shift & 127 for shift in (21, 14, 7, 0)) + frame
     samples = read(saved(tmp_path, 2 * (tag + sound + b"TAG" + bytes(125))))
-    np.testing.assert_array_equal(samples, np.tile(read(tmp_path / "a.mp3"), 2))
+    np.testing.assert_array_equal(samples, np.tile(read(tmp_path / name), 2))
 
 
 @pytest.mark.parametrize(
