@@ -138,7 +138,7 @@ def test_joined_files_are_read_whole_though_rate_and_layout_change(tmp_path, nam
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.wav", "pcm_s16le")])
 def test_a_picture_in_a_tag_is_not_taken_for_sound(tmp_path, name, codec):
-    sound = write_media(tmp_path / name, codec, SPEECH, id3v2_version="0").read_bytes()
+    sound = write_media(tmp_path / name, codec, SPEECH).read_bytes()
     picture = b"\0image/jpeg\0\3\0\xff\xd8" + np.random.default_rng(0).bytes(50000)
     frame = b"APIC" + len(picture).to_bytes(4, "big") + b"\0\0" + picture
     tag = b"ID3\3\0\0" + bytes(len(frame) >> shift & 127 for shift in (21, 14, 7, 0)) + frame
