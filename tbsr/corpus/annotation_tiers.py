@@ -54,13 +54,16 @@ class Tier:
         return tiers
 
 
-def choose(path: Path, tiers: Sequence[Tier], wanted: Sequence[str]) -> list[Tier]:
+def choose(
+    path: Path, tiers: Sequence[Tier], wanted: Sequence[str], at_once: bool = False
+) -> list[Tier]:
+    """With `at_once`, speakers may talk over each other all the time."""
     intervals = [tier for tier in tiers if not tier.points]
     if wanted:
         if chosen := _matching(intervals, wanted):
             return chosen
         problem = f"no tier of intervals matches --tier {', '.join(wanted)}"
-    elif (transcript := _transcript(intervals)) is not None:
+    elif (transcript := _transcript(intervals, at_once)) is not None:
         return transcript
     else:
         problem = "cannot tell which tiers hold the transcript"
@@ -89,7 +92,7 @@ def _matching(tiers: Sequence[Tier], wanted: Sequence[str]) -> list[Tier]:
     ]
 
 
-def _transcript(tiers: Sequence[Tier]) -> list[Tier] | None:
+def _transcript(tiers: Sequence[Tier], at_once: bool) -> list[Tier] | None:
     """The tiers that are plainly the transcript, or None if there is any doubt."""
     roles = {tier: _role(tier) for tier in tiers if tier.labels or tier.vacant or tier.problem}
     named = _without_spares([tier for tier in roles if roles[tier] is Role.TRANSCRIPT])
@@ -99,13 +102,18 @@ def _transcript(tiers: Sequence[Tier]) -> list[Tier] | None:
     if any(tier.parent and tier.has_text for tier in unknown) or (named and people):
         return None
     if people:
-        return people if _is_cast(people, [t for t in roles if t not in people]) else None
+        is_cast = _is_cast(people, [t for t in roles if t not in people])
+        return people if is_cast and (at_once or not _shadow(people)) else None
     if any(roles.get(t) is Role.UNKNOWN and t.has_text and _is_running_text(t) for t in families):
         return None
     if not any(tier.has_text for tier in roles):
         return named or [tier for tier in roles if not tier.parent]
     declared = all(tier.participant or parse_name(tier.name).is_marked for tier in named)
-    return named if named and _are_speakers(named) and (declared or not _shadow(named)) else None
+    return (
+        named
+        if named and _are_speakers(named) and (declared or at_once or not _shadow(named))
+        else None
+    )
 
 
 def _is_cast(people: Sequence[Tier], others: Sequence[Tier]) -> bool:
@@ -115,7 +123,6 @@ def _is_cast(people: Sequence[Tier], others: Sequence[Tier]) -> bool:
         len({bool(tier.participant) for tier in people}) == 1
         and all(map(_is_running_text, people))
         and _are_speakers(people)
-        and not _shadow(people)
         and all(_shadow([*people, tier]) for tier in short if tier.has_text)
     )
 

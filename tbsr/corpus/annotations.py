@@ -25,10 +25,10 @@ class Segment(NamedTuple):
     speaker: str  # or "", if the file names nobody
 
 
-def read_annotations(path: Path, tiers: Sequence[str]) -> list[Segment]:
+def read_annotations(path: Path, tiers: Sequence[str], at_once: bool = False) -> list[Segment]:
     """The sorted segments of the tiers named or matched, or by default of the transcript."""
     found, record = split_record(_read_tiers(path))
-    chosen = choose(path, found, tiers)
+    chosen = choose(path, found, tiers, at_once)
     if not tiers:
         chosen = [corrected(path, tier, found, record) for tier in chosen]
     chosen = [*map(_pass_over_ignored, chosen)]

@@ -58,6 +58,11 @@ def with_channels(utterances: Sequence[Utterance]) -> list[Utterance]:
     return [found.get(u, u) for u in utterances] if found else list(utterances)
 
 
+def have_a_channel_each(utterances: Sequence[Utterance]) -> bool:
+    channels = {u.speaker: u.channel for u in with_channels(utterances)}
+    return len({*channels.values()} - {None}) == len(channels)
+
+
 def _channels_of(segments: Sequence[Utterance], power: Power) -> dict[str, int]:
     turns: dict[str, list[tuple[float, float | None]]] = defaultdict(list)
     transcribed = {u.speaker for u in segments if u.words}

@@ -25,7 +25,7 @@ def read_pair(ref: Path, hyp: Path, tiers: Sequence[str]) -> tuple[Transcripts, 
     if not is_data(ref):
         return read_transcripts(ref), _read_hypotheses(hyp)
     # No audio is read, so no command is run.
-    read = partial(read_data_dir, ref, allow_pipes=True, tiers=tiers)
+    read = partial(read_data_dir, ref, allow_pipes=True, tiers=tiers, need_audio=False)
     utterances, hyps = read(need_text=True), _read_hypotheses(hyp)
     refs = _references(utterances, hyps)
     if (strays := hyps.keys() - refs) and strays <= {u.id for u in read(need_text=False)}:

@@ -119,9 +119,20 @@ class Reader:
     def annotation(self, path: Path, whole: Utterance) -> Transcript:
         from tbsr.corpus.annotations import read_annotations
 
-        parts = read_annotations(path, self.tiers)
-        whole = replace(whole, annotation=path)
-        segments = [segment(whole, s.start, s.end, s.text, s.speaker) for s in parts]
+        def read(at_once: bool) -> list[Utterance]:
+            parts, marked = (
+                read_annotations(path, self.tiers, at_once),
+                replace(whole, annotation=path),
+            )
+            return [segment(marked, s.start, s.end, s.text, s.speaker) for s in parts]
+
+        try:
+            segments = read(at_once=False)
+        except FileError:  # a tier that lies under another is no translation if it has a channel
+            from tbsr.corpus.channels import have_a_channel_each
+
+            if not have_a_channel_each(segments := read(at_once=True)):
+                raise
         return Transcript(path, Kind.ANNOTATION, segments)
 
     def _other(self, path: Path, whole: Utterance) -> Transcript:

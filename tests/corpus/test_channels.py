@@ -142,3 +142,10 @@ def test_a_channel_is_stored_only_where_it_is_set(tmp_path):
     records = json.loads((tmp_path / "u.json").read_text())
     assert ["channel" in record for record in records] == [False, True]
     assert load_utterances(tmp_path / "u.json") == utterances
+
+
+def test_tiers_that_lie_over_each_other_are_speakers_only_with_a_channel_each(tmp_path):
+    assert found(record(tmp_path, TOGETHER, [[1, 0], [0, 1]])) == {"Ann": 0, "Ben": 1}
+    for gains in ([[1, 1]], [[1, 0.7], [0.7, 1]]):
+        with pytest.raises(FileError, match="cannot tell which tiers"):
+            found(record(tmp_path, TOGETHER, gains))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
 from tbsr.corpus.holdout import hold_out
-from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.inputs import read_data_dirs
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 from tbsr.features.cepstra import FrontEnd
@@ -44,14 +44,13 @@ def read_folders(
         folder = corpus / "train"
         if test is None and (corpus / "test").exists():
             test = corpus / "test"
-    utterances = _read_words(folder, allow_pipes, tiers)
-    if test is None:
-        return _split(folder, utterances)
-    return Folders(utterances, _read_words(test, allow_pipes, tiers), held_out=False)
+    folders = [folder, *filter(None, [test])]
+    typed = read_data_dirs(folders, need_text=True, allow_pipes=allow_pipes, tiers=tiers)
+    train, *tests = map(_single_words, folders, typed)
+    return Folders(train, tests[0], held_out=False) if tests else _split(folder, train)
 
 
-def _read_words(folder: Path, allow_pipes: bool, tiers: Sequence[str]) -> list[Utterance]:
-    typed = read_data_dir(folder, need_text=True, allow_pipes=allow_pipes, tiers=tiers)
+def _single_words(folder: Path, typed: Sequence[Utterance]) -> list[Utterance]:
     spoken = learn_orthography(u.words or () for u in typed).spoken
     utterances = [replace(u, words=spoken(u.words or ())) for u in typed]
     kaldi = (folder / "wav.scp").exists()
