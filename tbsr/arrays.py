@@ -10,6 +10,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from tbsr.errors import FileError
 from tbsr.kernel_cache import cached
 
 Floats = NDArray[np.floating[Any]]
@@ -101,6 +102,9 @@ def load(folder: Path, kind: type[Record], mapped: bool = CAN_MAP) -> Record:
 
     def read(path: Path) -> NDArray[Any]:
         large = mapped and path.stat().st_size >= SMALLEST_MAP
-        return np.asarray(np.load(path, mmap_mode="c" if large else None))
+        try:
+            return np.asarray(np.load(path, mmap_mode="c" if large else None))
+        except ValueError:
+            raise FileError(path, None, "this is no plain array; get another copy") from None
 
     return kind._make(read(folder / f"{name}.npy") for name in kind._fields)

@@ -81,7 +81,7 @@ class Ledger:
         for name in names:
             if not self.is_free(name):
                 changed = "this has been changed since tbsr wrote it"
-                problem = changed if name in self._entries else "tbsr did not write this"
+                problem = changed if name in self._entries else "tbsr did not write this file"
                 raise FileError(self.folder / name, None, f"{problem}; move it, or write elsewhere")
 
     def record(self, digests: Mapping[str, str], source: str = "") -> None:

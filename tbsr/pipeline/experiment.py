@@ -1,7 +1,6 @@
 """An experiment's folder."""
 
 import filecmp
-import gc
 import logging
 import os
 from collections.abc import Collection, Iterable, Iterator
@@ -107,6 +106,8 @@ class Experiment:
         with self._locked():
             for stage in STAGES:  # what is still as its stage made it is tbsr's, whatever was noted
                 self._ledger().record(self._published(stage))
+            ledger = self._ledger()
+            ledger.check(name for name in (RESULTS, REPORT) if not ledger.digests(name))
             yield
 
     def reserved(self) -> AbstractContextManager[None]:
@@ -199,7 +200,6 @@ class Experiment:
     def _replacing(self, target: Path, written: Written | None) -> Iterator[Path]:
         with emptied(self._scratch) as scratch:
             yield scratch / "new"
-            gc.collect()  # Windows moves no folder in which a file is still mapped
             replace(target, scratch / "new", written, scratch / "discarded")
 
     def _ledger(self) -> Ledger:

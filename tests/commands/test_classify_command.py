@@ -63,5 +63,5 @@ def test_a_mistake_gets_one_message(tbsr, table, options, message):
 def test_the_plot_never_replaces_the_table(tbsr, table):
     table, before = table.rename(table.with_suffix(".png")), table.with_suffix(".png").read_bytes()
     done = tbsr("classify", table, "--label=kind", "--plot", table.name, cwd=table.parent)
-    assert done.returncode == 1 and "the table itself" in done.stderr
+    assert done.returncode == 1 and "did not write this file" in done.stderr
     assert table.read_bytes() == before

@@ -75,7 +75,7 @@ def test_a_pickle_does_not_run_even_with_the_right_checksums(model, tmp_path):
     np.save(model / "index/keys.npy", np.array([Trap(tmp_path / "ran")]))
     (model / "model.json").unlink()
     write_manifest(model, old.settings, old.weights)
-    with pytest.raises(ValueError, match="objects"):
+    with pytest.raises(TbsrError, match="no plain array"):
         Recognizer.load(model)
     assert not (tmp_path / "ran").exists()
 

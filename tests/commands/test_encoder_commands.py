@@ -54,6 +54,7 @@ def test_an_encoders_model_trains_transcribes_and_enrols(run, corpus, workers, t
     phones = [phone for word in explained.best.words for phone in word.phones]
     assert test[0].id in {match.clip.id for phone in phones for match in phone.matches}
     with pytest.raises(TbsrError, match="this is another encoder"):
-        (tmp_path / "config.json").write_text("{}")
+        for name in ("config.json", "preprocessor_config.json"):
+            (tmp_path / name).write_text("{}")
         (tmp_path / "model.safetensors").write_text("")
         Recognizer.load(exp / "model", encoder=tmp_path)

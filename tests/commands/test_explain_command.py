@@ -46,7 +46,7 @@ def test_a_recording_gets_a_page_and_a_graph(tbsr, trained, utterance, tmp_path)
 def test_an_utterance_is_explained_as_it_was_scored(explain, trained, utterance, tmp_path, capsys):
     words = read_transcripts(trained / "details" / "test" / "hyp.txt")[utterance.id]
     explain(trained, "--graph", "graph.json", utterance.id)
-    assert [path.name for path in tmp_path.iterdir()] == ["graph.json"]
+    assert [path.name for path in tmp_path.glob("[!.]*")] == ["graph.json"]
     explain(trained, "--utterance", utterance.id, "--set-name", "test", "--out", "page.html")
     assert capsys.readouterr().out.split() == [utterance.id, *words] * 2
     assert f'<span class="said">{utterance.words[0]}<' in (tmp_path / "page.html").read_text()
@@ -56,9 +56,9 @@ def test_an_utterance_is_explained_as_it_was_scored(explain, trained, utterance,
     ("given", "message"),
     [
         ("a.wav", "give --out"),
-        ("a.wav --out mine.html", "not a page that tbsr wrote"),
+        ("a.wav --out mine.html", "did not write this file"),
         ("a.wav --out page.wav", "ends in .html"),
-        ("a.wav --out mine.html/new/page.html", "cannot write in"),
+        ("a.wav --out mine.html/new/page.html", "cannot write here"),
         ("a.wav --out page.html --graph mine.json", "tbsr did not write this"),
         ("a.wav --out page.html --graph graph.dot", "must end in .graphml, .gexf or .json"),
         ("--out page.html", "name one thing"),

@@ -85,7 +85,10 @@ def arpa_of(corpus):
 def test_run_makes_the_same_of_untidy_files(messy, trained, run_arguments, tmp_path):
     names = {name: name for name in ("train", "dev", "test")}
     done = tbsr(
-        *run_arguments(tmp_path, "--stop-stage=1", "--nj=64", *LANGUAGE, **names), cwd=messy
+        *run_arguments(
+            tmp_path, "--stop-stage=1", "--nj=64", *LANGUAGE, **names, lexicon=None, lm=None
+        ),
+        cwd=messy,
     )
     assert done.returncode == 0, done.stderr
     for stage in ("stages/0-prepare", "stages/1-features"):
@@ -206,7 +209,9 @@ def test_training_skips_and_lists_what_it_cannot_read(awkward, out, run_argument
 def test_each_readable_recording_gets_its_file(awkward, out, sentence, trained, command):
     done = tbsr(command, trained / "model", awkward, "--format=text", "--out", out)
     assert (done.returncode, named(done.stderr)) == (1, BROKEN)
-    found = {key: words for path in out.iterdir() for key, words in read_transcripts(path).items()}
+    found = {
+        key: words for path in out.glob("[!.]*") for key, words in read_transcripts(path).items()
+    }
     assert found == dict.fromkeys(SPOKEN, sentence.words) | dict.fromkeys(SOUNDLESS, ())
 
 

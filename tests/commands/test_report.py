@@ -153,5 +153,5 @@ def test_advice_names_the_settings_in_force():
 def test_a_users_own_report_is_never_replaced(run, tmp_path):
     (tmp_path / ".tbsr-experiment").touch()
     (tmp_path / "report.html").write_text("mine")
-    assert "report.html: this is not a page that tbsr wrote" in run(tmp_path).stderr
+    assert "report.html: tbsr did not write this file" in run(tmp_path).stderr
     assert (tmp_path / "report.html").read_text() == "mine"

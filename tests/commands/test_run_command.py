@@ -284,7 +284,7 @@ def test_a_users_own_files_are_never_replaced(run, contents, tmp_path):
     ],
 )
 def test_a_mistake_gets_one_message_before_any_work(run, tmp_path, options, message):
-    done = run(tmp_path / "exp", *options)
+    done = run(tmp_path / "exp", *options, lm=None)
     assert done.returncode == 1
     assert [message in line for line in done.stderr.splitlines()] == [True]
     assert not (tmp_path / "exp").exists()

@@ -155,7 +155,7 @@ def test_an_input_is_never_overwritten(tbsr, tmp_path):
     ref, hyp = write(tmp_path, ref={"u": '<meta name="generator" content="tbsr">'}, hyp={"u": "a"})
     before, done = ref.read_bytes(), tbsr("score", ref, hyp, "--html", ref)
     assert (done.returncode, ref.read_bytes()) == (1, before)
-    assert "not a page that tbsr wrote" in done.stderr
+    assert "did not write this file" in done.stderr
 
 
 def test_only_our_own_pages_are_replaced(tbsr, tmp_path):

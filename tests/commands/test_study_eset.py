@@ -64,7 +64,8 @@ def folder(tmp_path):
 @pytest.fixture
 def study(tmp_path, capsys):
     def run(corpus, *options, out=tmp_path / "out"):
-        command = "study", "eset", "--corpus", corpus, "--out", out, "--passes=2", *options
+        command = "study", "eset", "--corpus", corpus, "--out", out, *options
+        command += () if any("--passes" in str(option) for option in options) else ("--passes=2",)
         arguments = build_parser().parse_args([*map(str, command)])
         arguments.handler(arguments)
         return capsys.readouterr().out
@@ -98,7 +99,7 @@ def test_the_command_writes_both_runs_beside_the_users_files(tbsr, said, folder,
 
     study(corpus, *options, "--nj=2", out=out)
     assert read_curves(out) == rows
-    study(corpus, *options, "--penalty=0", out=out)
+    study(corpus, *options[::2], "--penalty=0", out=out)
     assert read_curves(out) == rows[:4]
     assert (out / "notes.txt").read_text() == "mine"
 

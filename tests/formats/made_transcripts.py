@@ -11,6 +11,7 @@ import pympi
 import tgt
 from hypothesis import strategies as st
 
+from tbsr.corpus.trigraphs import from_praat
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.alternatives import Span
 from tbsr.transcript import Transcript
@@ -109,7 +110,7 @@ def read_tiers(text, name):
         }
     return {
         tier.name: [
-            Label(round(1000 * own.start_time), round(1000 * own.end_time), own.text)
+            Label(round(1000 * own.start_time), round(1000 * own.end_time), from_praat(own.text))
             for own in tier
             if own.text
         ]
