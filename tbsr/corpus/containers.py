@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import RawIOBase
 from itertools import groupby, islice, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -48,6 +48,10 @@ LONGEST_OVERLAP = 2.0
 LONGEST_BROADCAST_GAP = 60.0
 #: The most seconds of silence that a file's gaps may add up to.
 MOST_SILENCE = 3600.0
+#: Before version 19, PyAV refuses a tag that is not UTF-8 unless it is told otherwise.
+LENIENT: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 class _Frame(NamedTuple):
@@ -87,7 +91,7 @@ def decode(file: RawIOBase, part: Part) -> Iterator[Block]:
 def _open(file: RawIOBase) -> Iterator[tuple[InputContainer, av.AudioStream]]:
     """With the default track, or else the first."""
     try:
-        with av.open(file, "r") as container:
+        with av.open(file, "r", **LENIENT) as container:
             streams = [
                 s
                 for s in container.streams.audio
@@ -175,6 +179,8 @@ def _origin(container: InputContainer, first_sound: float) -> float:
     tracks = [s for s in (*pictures, *container.streams.audio) if s.start_time is not None]
     earliest = min(map(_start, tracks), default=first_sound)
     origin = 0.0 if _kind(container) in FROM_ZERO and earliest <= LATEST_START else earliest
+    if first_sound < origin == 0 and _kind(container) in FROM_ZERO:
+        return origin  # priming, which older versions of FFmpeg leave in
     return first_sound if not pictures and abs(first_sound - origin) < PRIMING else origin
 
 

@@ -51,7 +51,7 @@ def write_media(path, codec, *tracks, rate=RATE, retime=None, video=None, defaul
         packets, layouts = [], ["mono" if track.ndim == 1 else "stereo" for track in tracks]
         streams = [container.add_stream(codec, rate, layout=layout) for layout in layouts]
         for number, stream in enumerate(streams):
-            stream.disposition = av.stream.Disposition(int(number == default))
+            stream.disposition = int(number == default)
         if video is not None:
             picture_codec = "libvpx" if path.suffix == ".webm" else "mpeg4"
             pictures = container.add_stream(picture_codec, 10, width=32, height=32)
