@@ -15,8 +15,8 @@ import soundfile
 from targets import measure, run
 
 from tbsr import Recognizer
-from tbsr.corpus.datadir import write_data_dir
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import write_data_dir
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ from flashlight.lib.text.dictionary import Dictionary
 from little_data import record
 from transformers import AutoModelForCTC, AutoProcessor
 
-from tbsr.corpus.audio import read_audio
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.holdout import hold_out
 from tbsr.corpus.inputs import read_data_dir
 from tbsr.corpus.utterance import Utterance
@@ -29,7 +29,7 @@ from tbsr.lang.arpa import read_arpa, read_vocabulary
 from tbsr.lang.arpa_writer import write_arpa
 from tbsr.lang.lexicon import read_lexicon
 from tbsr.scoring.wer import Counts, count_errors
-from tbsr.settings import AlignSettings
+from tbsr.settings.sections import AlignSettings
 
 LM_WEIGHTS, WORD_SCORES = (0.5, 1, 2, 3), (-3, -1, 1)
 BEAM, BEAM_THRESHOLD = 500, 40

@@ -13,7 +13,7 @@ from targets import report
 
 from tbsr import Recognizer
 from tbsr.corpus.inputs import read_data_dir
-from tbsr.parallel import local_workers
+from tbsr.runtime.parallel import local_workers
 
 
 def main(model: Path, data: Path) -> bool:

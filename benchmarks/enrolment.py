@@ -15,10 +15,10 @@ import soundfile
 from targets import measure, report
 
 from tbsr import Recognizer
-from tbsr.corpus.datadir import write_data_dir
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import write_data_dir
 from tbsr.corpus.utterance import Utterance
-from tbsr.parallel import local_workers
+from tbsr.runtime.parallel import local_workers
 from tbsr.scoring.wer import Counts, count_errors
 
 ENROLLED, FEWEST = 60, 120  # seconds

@@ -16,10 +16,14 @@ import numba
 import numpy as np
 
 from tbsr import Recognizer
-from tbsr.arrays import FAST_MATH
+from tbsr.acoustic import hmm as listener
 from tbsr.corpus.inputs import read_data_dir
-from tbsr.decode import decoder, hits, hmmpass, listener, phonegraph, search
-from tbsr.parallel import local_workers
+from tbsr.decode import decoder
+from tbsr.decode.firstpass import viterbi as hmmpass
+from tbsr.decode.matching import hits, phonegraph
+from tbsr.decode.search import graph_search as search
+from tbsr.runtime.arrays import FAST_MATH
+from tbsr.runtime.parallel import local_workers
 
 
 def gaussians(keys, _, frames):

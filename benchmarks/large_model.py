@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from tbsr import arrays
-from tbsr.files import write_json
 from tbsr.lang.arpa import BEGIN, END, Section, read_arpa
 from tbsr.lang.arpa_writer import write_arpa
+from tbsr.lang.g2p import cmu_entries
 from tbsr.lang.lexicon import save_lexicon
-from tbsr.lang.spelling import cmu_entries
-from tbsr.model import MANIFEST, Model, write_manifest
-from tbsr.parts import Parts
+from tbsr.model.assembly import Parts
+from tbsr.model.manifest import MANIFEST, Model, write_manifest
+from tbsr.runtime import arrays
+from tbsr.runtime.files import write_json
 
 WORDS, NGRAMS, NEW_SHARE = 20_000, 5_000_000, 0.02
 

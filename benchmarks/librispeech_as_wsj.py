@@ -13,10 +13,10 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from tbsr.corpus import librispeech
+from tbsr.corpus.prepare import librispeech
+from tbsr.corpus.prepare.wsj_discs import TRIGRAM
+from tbsr.corpus.prepare.wsj_tree import write_tree
 from tbsr.corpus.utterance import Utterance
-from tbsr.corpus.wsj_discs import TRIGRAM
-from tbsr.corpus.wsj_tree import write_tree
 from tbsr.errors import FileError, TbsrError
 
 

@@ -18,9 +18,9 @@ from pathlib import Path
 
 import soundfile
 
-from tbsr.corpus.datadir import write_data_dir
 from tbsr.corpus.inputs import read_data_dir
-from tbsr.parallel import usable_cores
+from tbsr.corpus.layouts.kaldi import write_data_dir
+from tbsr.runtime.parallel import usable_cores
 
 CONFIG = Path(__file__).resolve().parent.parent / "conf/encoder.toml"
 SYSTEMS = {"cepstra": [], "encoder": ["--config", CONFIG]}

@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from tbsr.plots import panels
+from tbsr.pages.plots import panels
 
 SYSTEMS = {"cepstra": "tbsr on cepstra", "encoder": "tbsr on the encoder's frames"}
 OWN = {

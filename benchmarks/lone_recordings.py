@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 import soundfile
 from targets import measure, report
 
-from tbsr.corpus.datadir import read_transcripts, write_data_dir
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import read_transcripts, write_data_dir
 from tbsr.scoring.wer import score
 
 LONGEST = 5.0  # seconds

@@ -15,9 +15,9 @@ import numpy as np
 import soundfile
 from targets import measure, report
 
-from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import read_transcripts
 from tbsr.scoring.wer import score
 
 RATE = 16_000

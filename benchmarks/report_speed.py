@@ -17,15 +17,15 @@ from playwright.sync_api import Browser, sync_playwright
 from targets import Row, measure, report
 
 from tbsr.corpus.table import format_table
-from tbsr.decode.lattice import Weights
+from tbsr.decode.lattices.lattice import Weights
+from tbsr.pages.rendering import save_page
 from tbsr.report.causes import advise
 from tbsr.report.clips import Clip, clip_name
-from tbsr.report.pages import save_page
 from tbsr.report.scored import Scored, Timing
 from tbsr.report.scores import Diagnosis, Section, Setup, report_page
 from tbsr.scoring.bootstrap import interval
 from tbsr.scoring.wer import count_utterances
-from tbsr.settings import Settings
+from tbsr.settings.sections import Settings
 
 #: By name: the utterances, and the words of each.
 SIZES = {"5,000 utterances": (5000, 20), "one hour-long utterance": (1, 10_000)}

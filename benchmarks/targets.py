@@ -19,8 +19,8 @@ from typing import Any, NamedTuple, TextIO
 
 import soundfile
 
-from tbsr.corpus.datadir import read_transcripts
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import read_transcripts
 from tbsr.scoring.wer import score
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode

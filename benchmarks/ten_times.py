@@ -16,8 +16,8 @@ from pathlib import Path
 import soundfile
 from targets import Usage, report, run, transcribe
 
-from tbsr.corpus.datadir import write_data_dir
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import write_data_dir
 
 RATE, SPEEDS = 16_000, (90, 92, 94, 96, 98, 102, 104, 107, 110)  # in percent
 

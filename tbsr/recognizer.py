@@ -8,28 +8,28 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tbsr.aligner import MISFIT, align_pieces, timed, warn_of_unknown
-from tbsr.arrays import Floats
-from tbsr.checks import as_path, as_strings, as_words
-from tbsr.config import changed
-from tbsr.corpus.audio import Reader, array_reader, read_blocks
+from tbsr.acoustic.adaptation import Labeller, Normaliser, recognising
+from tbsr.acoustic.aligner import MISFIT, align_pieces, timed, warn_of_unknown
+from tbsr.corpus.audio.reading import Reader, array_reader, read_blocks
 from tbsr.corpus.utterance import Utterance, whole_file
 from tbsr.decode import phoneloop
-from tbsr.decode.adaptation import Labeller, Normaliser, recognising
-from tbsr.decode.alternatives import Span
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.lattice import Lattice, Weights, concatenate, fixed_weights
-from tbsr.decode.rescoring import Rescorer
+from tbsr.decode.lattices.alternatives import Alternatives, Span
+from tbsr.decode.lattices.lattice import Lattice, Weights, concatenate, fixed_weights
+from tbsr.decode.lattices.rescoring import Rescorer
 from tbsr.enrol.vocabulary import extended_lexicon
 from tbsr.errors import AudioError, FileError, TbsrError
 from tbsr.explain.explanation import Explanation
-from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.hearing import Ear
-from tbsr.model import Model, ReplacedError
-from tbsr.parallel import Workers, local_workers
-from tbsr.parts import Parts
-from tbsr.settings import Settings
-from tbsr.transcript import Alternatives, Transcript
+from tbsr.frontend.extraction import Ear
+from tbsr.frontend.frames import FRAMES_PER_SECOND
+from tbsr.model.assembly import Parts
+from tbsr.model.manifest import Model, ReplacedError
+from tbsr.runtime.arguments import as_path, as_strings, as_words
+from tbsr.runtime.arrays import Floats
+from tbsr.runtime.parallel import Workers, local_workers
+from tbsr.settings.config import changed
+from tbsr.settings.sections import Settings
+from tbsr.transcript import Transcript
 
 File = str | PathLike[str]
 

@@ -1,31 +1,9 @@
 """What was recognised in an utterance, or aligned with it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import NamedTuple
 
-from tbsr.checks import as_count
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.alternatives import Sentence, Span, sentences, timed_words
-from tbsr.decode.lattice import Lattice, Weights, best_words
-
-
-class Alternatives(NamedTuple):
-    """All that the search kept."""
-
-    lattice: Lattice
-    weights: Weights
-    spellings: Sequence[str]  # of the lattice's words
-
-    def timed_words(self) -> list[Span]:
-        return timed_words(*self)
-
-    def n_best(self, count: int) -> list[Sentence]:
-        """The best distinct sentences, as far as the lattice has so many."""
-        best = Sentence(best_words(*self), 0.0)  # of equally good sentences, it is always this one
-        others = (own for own in sentences(*self) if own.words != best.words)
-        return [best, *islice(others, as_count("the number of sentences", count) - 1)]
+from tbsr.decode.lattices.alternatives import Alternatives, Span
 
 
 @dataclass(frozen=True)

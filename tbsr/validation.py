@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tbsr.align.tree import POSITIONS
-from tbsr.corpus.audio import read_blocks, sample_rate
+from tbsr.acoustic.tree import POSITIONS
+from tbsr.corpus.audio.reading import read_blocks, sample_rate
 from tbsr.corpus.inputs import check_folder, read_data_dir
 from tbsr.corpus.utterance import Utterance, check_utterance
 from tbsr.errors import AudioError, Complain, FileError, TbsrError, reporting
-from tbsr.features.frames import FRAMES_PER_SECOND
+from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.arpa import read_arpa
 from tbsr.lang.lexicon import Lexicon
+from tbsr.lang.lexicon_setup import Wording, make_wording, read_wording
 from tbsr.lang.ngram import compile_model, sentence_costs
-from tbsr.lang.wording import Wording, make_wording, read_wording
-from tbsr.orthography import Words
-from tbsr.parallel import Workers
-from tbsr.settings import PrepareSettings
-from tbsr.text import fold
+from tbsr.runtime.parallel import Workers
+from tbsr.settings.sections import PrepareSettings
+from tbsr.text.orthography import Words
+from tbsr.text.words import fold
 
 
 @dataclass

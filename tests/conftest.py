@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 from toy_world import World
 
-from tbsr.parallel import local_workers
+from tbsr.runtime.parallel import local_workers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")

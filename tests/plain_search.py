@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 from toy_world import WORDS, place_of
 
-from tbsr.decode.classcosts import COST_STEP
-from tbsr.decode.lattice import Lattice, arc_costs
-from tbsr.lang.habits import endings_of
+from tbsr.decode.lattices.lattice import Lattice, arc_costs
+from tbsr.decode.matching.classcosts import COST_STEP
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.ngram import step
 from tbsr.lang.prefix_tree import PAUSE
+from tbsr.lang.pronunciation_probs import endings_of
 
 
 def plain_splice(costs, classes, start, end):

@@ -3,11 +3,11 @@ import pytest
 from scipy.optimize import rosen, rosen_der
 from toy_world import DIMENSIONS
 
-from tbsr.adapt.descent import minimise
-from tbsr.adapt.fmllr import fit_prior, fit_transform, flat_prior, transformed
-from tbsr.adapt.training import Speakers
-from tbsr.decode.adaptation import Adapter, recognising
-from tbsr.decode.pieces import Pieces
+from tbsr.acoustic.adaptation import Adapter, recognising
+from tbsr.acoustic.fmllr import fit_prior, fit_transform, flat_prior, transformed
+from tbsr.acoustic.lbfgs import minimise
+from tbsr.frontend.segments import Pieces
+from tbsr.train.sat import Speakers
 
 FLAT = flat_prior(DIMENSIONS)
 #: The one way in which the toy speakers differ.

@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import pytest
 
 from tbsr.cli.parser import build_parser
-from tbsr.config import load_settings
 from tbsr.errors import TbsrError
 from tbsr.report import clips
+from tbsr.settings.config import load_settings
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbsr.config import from_table, load_settings, to_table, to_toml
 from tbsr.errors import TbsrError
-from tbsr.settings import Settings
+from tbsr.settings.config import from_table, load_settings, to_table, to_toml
+from tbsr.settings.sections import Settings
 
 ROOT = Path(__file__).parents[1]
 NAMES = [f"{section}.{key}" for section, keys in to_table(Settings()).items() for key in keys]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tbsr.corpus.utterance import Utterance
-from tbsr.features.frames import Frames
+from tbsr.frontend.frames import Frames
 from tbsr.pipeline.stages.features import core_of
-from tbsr.settings import AlignSettings, Settings
+from tbsr.settings.sections import AlignSettings, Settings
 
 #: Three speakers say 60 sentences of ten seconds, each four times: two hours in all.
 TRAIN = [Utterance(f"{n}", "", f"{n % 3}", words=(f"{n % 180}",)) for n in range(720)]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from toy_world import DIMENSIONS
 
-from tbsr.adapt.fmllr import fit_prior, flat_prior, widened
-from tbsr.align.tree import FIRST_SPOKEN
+from tbsr.acoustic.fmllr import fit_prior, flat_prior, widened
+from tbsr.acoustic.tree import FIRST_SPOKEN
 from tbsr.enrol.accent import class_offsets
 from tbsr.enrol.banking import extended_index
 from tbsr.templates.bank import build_bank

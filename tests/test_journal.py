@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from tbsr import arrays
-from tbsr.journal import Journal
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.plan import STAGES
+from tbsr.runtime import arrays
+from tbsr.runtime.journal import Journal
 
 
 class State(NamedTuple):

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from tbsr.lazy import IN_MEMORY, Spool
+from tbsr.runtime.lazy import IN_MEMORY, Spool
 
 
 def test_a_spool_gives_back_what_many_threads_put_in():

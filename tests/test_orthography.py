@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbsr.orthography import Orthography, learn_orthography, load_orthography, save_orthography
-from tbsr.text import fold
+from tbsr.text.orthography import Orthography, learn_orthography, load_orthography, save_orthography
+from tbsr.text.words import fold
 
 
 def cleaned(text, others=(), **options):

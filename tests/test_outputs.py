@@ -2,10 +2,10 @@
 
 import pytest
 
-from tbsr import outputs
 from tbsr.errors import FileError
-from tbsr.files import content_digest
-from tbsr.outputs import Ledger, check_output, replace, save_output
+from tbsr.runtime import outputs
+from tbsr.runtime.files import content_digest
+from tbsr.runtime.outputs import Ledger, check_output, replace, save_output
 
 
 def make(folder, files):

@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from tbsr import parallel
-from tbsr.lazy import Computed
-from tbsr.parallel import LOOK_AHEAD, progress
+from tbsr.runtime import parallel
+from tbsr.runtime.lazy import Computed
+from tbsr.runtime.parallel import LOOK_AHEAD, progress
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def test_short_or_untitled_work_shows_nothing(work, capsys, monkeypatch, termina
 
 def test_short_work_imports_neither_tqdm_nor_dask():
     script = (
-        "import sys, tbsr.cluster, tbsr.parallel as p; sys.stderr.isatty = lambda: True;"
+        "import sys, tbsr.cluster, tbsr.runtime.parallel as p; sys.stderr.isatty = lambda: True;"
         "list(p.Workers().map(abs, range(9), 'title'));"
         "sys.exit(bool({'tqdm', 'dask'} & sys.modules.keys()))"
     )

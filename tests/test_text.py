@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tbsr.errors import FileError
-from tbsr.text import decode, read_lines, read_text
+from tbsr.text.reading import decode, read_lines, read_text
 
 LINES = st.lists(st.text("aŋ𝄞 \u2028\x85\x0c\ufffd", max_size=5), min_size=1)
 

@@ -7,27 +7,27 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tbsr.align.fitting import fit_mixtures
-from tbsr.align.segments import count_habits
-from tbsr.align.tree import BEGINS, ENDS, POSITIONS, grow_trees
-from tbsr.align.viterbi import Alignment
-from tbsr.arrays import offsets_of
-from tbsr.config import load_settings
+from tbsr.acoustic.aligned_phones import count_habits
+from tbsr.acoustic.gmm_fitting import fit_mixtures
+from tbsr.acoustic.hmm import Listener
+from tbsr.acoustic.tree import BEGINS, ENDS, POSITIONS, grow_trees
+from tbsr.acoustic.viterbi import Alignment
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.listener import Listener
-from tbsr.features.frames import Frames
-from tbsr.features.lda import Projection
-from tbsr.lang.habits import endings_of
+from tbsr.frontend.frames import Frames
+from tbsr.frontend.lda import Projection
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import SILENCE, Lexicon, Pronunciation
 from tbsr.lang.ngram import compile_ngrams
-from tbsr.mce.training import initial_metric
-from tbsr.parallel import local_workers
-from tbsr.settings import MetricSettings
+from tbsr.lang.pronunciation_probs import endings_of
+from tbsr.runtime.arrays import offsets_of
+from tbsr.runtime.parallel import local_workers
+from tbsr.settings.config import load_settings
+from tbsr.settings.sections import MetricSettings
 from tbsr.templates.bank import build_bank
 from tbsr.templates.database import cut_templates
 from tbsr.templates.index import build_index
+from tbsr.train.metric.descent import initial_metric
 
 PHONES = ("SIL", "SPN", "a", "b", "c", "d")
 WORDS = ("a", "ab", "bad", "cab", "dc", "dd")

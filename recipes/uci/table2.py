@@ -19,7 +19,7 @@ from tbsr.classify.evaluation import held_out_predictions, seen_in_training
 from tbsr.classify.table import Table, read_table
 from tbsr.cli.arguments import Parser
 from tbsr.errors import FileError, TbsrError
-from tbsr.parallel import local_workers
+from tbsr.runtime.parallel import local_workers
 
 PAPERS = ("Eucl", "Diag", "LDA Eucl", "LDA Diag", "Block diag")
 #: Error in %, from Table 2 of Matton, Van Compernolle and Cools (2009).

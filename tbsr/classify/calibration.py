@@ -4,13 +4,13 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from tbsr.arrays import HUGE, Bools, Floats, Ints
 from tbsr.classify.neighbours import Search
 from tbsr.classify.objective import Criterion
 from tbsr.classify.selection import clearly_lower
 from tbsr.classify.training import VOTERS
 from tbsr.metric.loss import soft_minimum
 from tbsr.metric.optimiser import Adam, annealing
+from tbsr.runtime.arrays import HUGE, Bools, Floats, Ints
 
 #: Of the vote, in spreads. The first stands unless another is clearly better.
 TEMPERATURES = (0.3, 0.15, 0.6, 0.08, 0.04, 0.02, 0.01)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from tbsr.errors import FileError
-from tbsr.text import fold
+from tbsr.text.words import fold
 
 MISSING = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
 #: Among numbers, these mean missing too. Among words, "none" and "-" may be categories.

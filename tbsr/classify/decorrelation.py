@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 import scipy.linalg
 
-from tbsr.arrays import Floats
 from tbsr.classify.neighbours import Rows
+from tbsr.runtime.arrays import Floats
 
 Decorrelation = Literal["mce", "lda", "pca"] | None
 

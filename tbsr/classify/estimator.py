@@ -10,7 +10,6 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tbsr.arrays import Floats, Ints
 from tbsr.classify import calibration
 from tbsr.classify.decorrelation import Decorrelation, spread
 from tbsr.classify.learning import learn_metric, sample
@@ -21,6 +20,7 @@ from tbsr.classify.scaling import fit_scaling
 from tbsr.classify.training import VOTERS
 from tbsr.metric.curves import columns
 from tbsr.metric.loss import soft_minimum
+from tbsr.runtime.arrays import Floats, Ints
 
 
 class MCEClassifier(ClassifierMixin, BaseEstimator):

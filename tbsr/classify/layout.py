@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from tbsr.classify.cells import NO_NUMBER, Column, is_number, mostly_numbers, number
 from tbsr.errors import FileError
-from tbsr.text import fold, read_text
+from tbsr.text.reading import read_text
+from tbsr.text.words import fold
 
 #: In order of preference. The last stands for any run of spaces and tabs.
 SEPARATORS = "\t;|, "

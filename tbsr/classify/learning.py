@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from tbsr.arrays import Bools, Floats, Ints
 from tbsr.classify.decorrelation import (
     Decorrelation,
     class_covariances,
@@ -20,6 +19,7 @@ from tbsr.classify.training import Descent
 from tbsr.metric.curves import Point
 from tbsr.metric.optimiser import annealing
 from tbsr.metric.sparse import SparseMetric, correlated_pairs
+from tbsr.runtime.arrays import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from tbsr.classify.estimator import MCEClassifier

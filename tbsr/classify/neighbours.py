@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import HUGE, Bools, Floats, Ints
-from tbsr.parallel import shards
+from tbsr.runtime.arrays import HUGE, Bools, Floats, Ints
+from tbsr.runtime.parallel import shards
 
 #: Queries are taken in chunks of about this many distances, and at least this many at a time.
 CHUNK, FEWEST_QUERIES = 2**20, 64

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from tbsr.arrays import HUGE, Floats, Ints
 from tbsr.classify.neighbours import Neighbours, Rows
 from tbsr.metric.loss import Loss, mce_loss, soft_minimum
+from tbsr.runtime.arrays import HUGE, Floats, Ints
 
 #: The square root's slope is taken at this distance for any below it, as between twin rows.
 CLOSEST = 0.01

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tbsr.arrays import Bools, Floats, Ints
+from tbsr.runtime.arrays import Bools, Floats, Ints
 
 #: A coarse table has at most so many values in a column, and so many different rows,
 COARSE_VALUES, COARSE_ROWS = 10, 100

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from tbsr.arrays import Floats, Ints
+from tbsr.runtime.arrays import Floats, Ints
 
 #: A feature is skewed if its third standardised moment is above this.
 SKEW = 1.0

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tbsr.arrays import HUGE, Bools, Floats, Ints
 from tbsr.classify.neighbours import Neighbours, Rows
 from tbsr.classify.objective import Criterion
 from tbsr.metric.sparse import ranked_pairs
+from tbsr.runtime.arrays import HUGE, Bools, Floats, Ints
 
 #: A pair that is correlated so strongly gets a weight without a trial.
 SUFFICIENT = 0.7

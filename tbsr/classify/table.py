@@ -13,7 +13,7 @@ import numpy as np
 from tbsr.classify.cells import AMBIGUOUS, MISSING, NO_NUMBER, Column, is_number
 from tbsr.classify.layout import read_columns, some_lines
 from tbsr.errors import FileError
-from tbsr.text import fold
+from tbsr.text.words import fold
 
 #: Whether each word of a split column means a test row.
 SPLITS = {"train": False, "training": False, "test": True, "testing": True}

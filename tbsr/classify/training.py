@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints
 from tbsr.classify.neighbours import Neighbours, Rows, Search
 from tbsr.classify.objective import Criterion, matrix_gradient
 from tbsr.metric.curves import Point, distance_from
 from tbsr.metric.optimiser import Adam
 from tbsr.metric.sparse import SparseMetric
+from tbsr.runtime.arrays import Floats, Ints
 
 #: A class's distance is a soft minimum over so many of its rows.
 VOTERS = 24

@@ -20,8 +20,8 @@ def configure(parser: ArgumentParser) -> None:
 def align(arguments: Namespace) -> None:
     from tbsr.corpus.utterance import Utterance
     from tbsr.formats.export import export
-    from tbsr.parallel import local_workers
     from tbsr.recognizer import Recognizer
+    from tbsr.runtime.parallel import local_workers
     from tbsr.transcript import Transcript
 
     def decode(utterances: Sequence[Utterance]) -> Iterable[Transcript]:

@@ -92,7 +92,7 @@ def _estimator(assignments: list[str], seed: int) -> Any:
     from tbsr.classify.estimator import MCEClassifier
     from tbsr.classify.parameters import idle_parameters
     from tbsr.classify.table import suggest
-    from tbsr.config import split_assignments
+    from tbsr.settings.config import split_assignments
 
     estimator = MCEClassifier(random_state=seed)
     known = list(estimator.get_params())
@@ -118,7 +118,7 @@ def _value(text: str) -> Any:
 
 
 def _check_plot(plot: Path) -> None:
-    from tbsr.outputs import check_output
+    from tbsr.runtime.outputs import check_output
 
     if plot.suffix.lower() not in PICTURES:
         raise FileError(plot, None, f"give --plot a file that ends in {' or '.join(PICTURES)}")
@@ -128,8 +128,8 @@ def _check_plot(plot: Path) -> None:
 def _plot(estimator: Any, table: "Table", path: Path) -> None:
     from tbsr.classify.evaluation import fit_rows, training_rows
     from tbsr.metric.curves import draw
-    from tbsr.outputs import save_output
-    from tbsr.plots import panels, picture
+    from tbsr.pages.plots import panels, picture
+    from tbsr.runtime.outputs import save_output
 
     figure, axes = panels(2)
     draw(fit_rows(estimator, table, training_rows(table))[-1].learning_curve_, axes)

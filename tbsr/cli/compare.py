@@ -21,8 +21,8 @@ def compare(arguments: Namespace) -> None:
 
     found = comparison.compare(arguments.first, arguments.second)
     if arguments.html:
+        from tbsr.pages.rendering import save_page
         from tbsr.report.comparison_page import comparison_page
-        from tbsr.report.pages import save_page
 
         save_page(arguments.html, comparison_page(found, arguments.html))
     print(*comparison_lines(found, None if arguments.all else LISTED), sep="\n")

@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def enroll(arguments: Namespace) -> None:
     from tbsr.enrol.enrolment import enrol
-    from tbsr.parallel import local_workers
+    from tbsr.runtime.parallel import local_workers
 
     utterances = read_transcribed(arguments.data, arguments)
     with local_workers(arguments.nj) as workers:

@@ -37,7 +37,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def explain(arguments: Namespace) -> None:
     from tbsr.explain.export import check_graph_path, write_graph
-    from tbsr.outputs import check_output
+    from tbsr.runtime.outputs import check_output
 
     page, graph = arguments.out, arguments.graph
     if not (page or graph):

@@ -30,15 +30,15 @@ def prepare(arguments: Namespace) -> None:
     Experiment(arguments.out.absolute().parent).check_idle()  # a recipe prepares EXP/data
     folders = arguments.corpus, arguments.out
     if arguments.name == "wsj":
-        from tbsr.corpus import wsj
+        from tbsr.corpus.prepare import wsj
 
         wsj.prepare(*folders, bigram=arguments.bigram, spk2gender=arguments.spk2gender)
     elif arguments.name == "an4":
-        from tbsr.corpus import an4
+        from tbsr.corpus.prepare import an4
 
         an4.prepare(*folders)
     else:
-        from tbsr.corpus import librispeech
+        from tbsr.corpus.prepare import librispeech
 
         subsets = arguments.train_subset, arguments.dev_subset, arguments.test_subset
         librispeech.prepare(*folders, *subsets)

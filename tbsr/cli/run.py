@@ -49,9 +49,9 @@ def run(arguments: Namespace) -> None:
 
 
 def _run(arguments: Namespace) -> None:
-    from tbsr.config import load_settings
     from tbsr.pipeline.experiment import Experiment
     from tbsr.pipeline.plan import STAGES, find_stage
+    from tbsr.settings.config import load_settings
 
     settings, experiment = load_settings(arguments.config, arguments.set), Experiment(arguments.exp)
     first = None if arguments.stage is None else find_stage(arguments.stage)
@@ -59,13 +59,13 @@ def _run(arguments: Namespace) -> None:
 
     from tbsr.pipeline.runner import Run
     from tbsr.pipeline.task import Inputs, read_task
-    from tbsr.report.wording import overlap
+    from tbsr.report.phrasing import overlap
 
     data = arguments.train, arguments.dev, arguments.test
     language = arguments.lexicon, arguments.lm, arguments.lm_text, arguments.rescore_lm
     task = read_task(Inputs(*data, *language, arguments.allow_pipes, arguments.tiers), settings)
     if arguments.rescore_lm:
-        from tbsr.decode.rescoring import import_kenlm
+        from tbsr.decode.lattices.rescoring import import_kenlm
 
         import_kenlm()  # rather now than after training
     donors = [*map(Experiment, arguments.donors)]
@@ -93,8 +93,8 @@ def _run(arguments: Namespace) -> None:
 
 
 def demo(arguments: Namespace) -> None:
-    from tbsr.corpus import wsj
-    from tbsr.corpus.demo import unpack
+    from tbsr.corpus.prepare import wsj
+    from tbsr.corpus.prepare.demo import unpack
     from tbsr.pipeline.experiment import Experiment
 
     discs, data = arguments.exp / "demo_discs", arguments.exp / "data"

@@ -64,10 +64,10 @@ def score(arguments: Namespace) -> None:
 def _cleaned(
     refs: "Transcripts", hyps: "Transcripts", model: Path | None
 ) -> "tuple[Transcripts, Transcripts]":
-    from tbsr.orthography import learn_orthography, load_orthography
+    from tbsr.text.orthography import learn_orthography, load_orthography
 
     if model:
-        from tbsr.model import Model
+        from tbsr.model.manifest import Model
 
         rules = load_orthography(Model(model).find("orthography.json"))
     else:

@@ -49,7 +49,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def study(arguments: Namespace) -> None:
     from tbsr.analysis.eset.study import read_corpus, run_study
-    from tbsr.parallel import local_workers
+    from tbsr.runtime.parallel import local_workers
 
     settings = EsetSettings(**{f.name: getattr(arguments, f.name) for f in fields(EsetSettings)})
     corpus = read_corpus(arguments.corpus, arguments.test, arguments.allow_pipes, arguments.tiers)

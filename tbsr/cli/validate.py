@@ -26,8 +26,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def validate(arguments: Namespace) -> None:
     from tbsr import validation
-    from tbsr.config import load_settings
-    from tbsr.parallel import local_workers
+    from tbsr.runtime.parallel import local_workers
+    from tbsr.settings.config import load_settings
 
     settings = load_settings(arguments.config, arguments.set).prepare
     if idle := [text for text in arguments.set if not text.lstrip().startswith("prepare.")]:

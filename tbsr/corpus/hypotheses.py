@@ -6,9 +6,9 @@ from collections.abc import Container, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from tbsr.corpus.datadir import read_transcripts
 from tbsr.corpus.inputs import is_data, read_data_dir
-from tbsr.corpus.pairing import TRANSCRIPTS, suffix_of
+from tbsr.corpus.layouts.kaldi import read_transcripts
+from tbsr.corpus.layouts.pairing import TRANSCRIPTS, suffix_of
 from tbsr.corpus.table import Row, read_table
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tbsr.corpus.common_voice import read_common_voice, tables_of
-from tbsr.corpus.datadir import read_kaldi_folder
-from tbsr.corpus.naming import numbered
-from tbsr.corpus.pairing import ANNOTATIONS, Recording, list_folder, suffix_of
-from tbsr.corpus.plain import read_plain_folder
+from tbsr.corpus.layouts.common_voice import read_common_voice, tables_of
+from tbsr.corpus.layouts.kaldi import read_kaldi_folder
+from tbsr.corpus.layouts.naming import numbered
+from tbsr.corpus.layouts.pairing import ANNOTATIONS, Recording, list_folder, suffix_of
+from tbsr.corpus.layouts.plain import read_plain_folder
 from tbsr.corpus.pooling import distinct, pooled
-from tbsr.corpus.transcripts import Reader
+from tbsr.corpus.transcripts.choosing import Reader
 from tbsr.corpus.utterance import Utterance, whole_file
 from tbsr.errors import Complain, FileError, TbsrError, stop
 
@@ -105,7 +105,7 @@ def _read(
 
 
 def _with_channels(utterances: list[Utterance]) -> list[Utterance]:
-    from tbsr.corpus.channels import with_channels
+    from tbsr.corpus.audio.channels import with_channels
 
     return with_channels(utterances)
 

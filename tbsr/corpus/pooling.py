@@ -8,7 +8,7 @@ from functools import cache
 from itertools import count
 from operator import attrgetter
 
-from tbsr.corpus.naming import names_speaker
+from tbsr.corpus.layouts.naming import names_speaker
 from tbsr.corpus.utterance import Utterance, is_command
 
 

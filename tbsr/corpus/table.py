@@ -9,7 +9,8 @@ from pathlib import Path
 from tbsr.corpus.utterance import as_id
 from tbsr.errors import Complain, FileError, stop
 from tbsr.limits import ID_LENGTH
-from tbsr.text import read_lines, split_fields, split_words
+from tbsr.text.reading import read_lines, split_fields
+from tbsr.text.words import split_words
 
 #: A first field with a no-break space or its like in it, where more follows a space or a tab.
 _SPACED_KEY = re.compile(r"(\S++[^\S \t][^ \t]*+)[ \t]+(?=\S)")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tbsr.errors import FileError
-from tbsr.files import read_json, write_json
 from tbsr.limits import UTTERANCE_SECONDS, UTTERANCE_WORDS
+from tbsr.runtime.files import read_json, write_json
 
 
 @dataclass(frozen=True)

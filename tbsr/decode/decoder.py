@@ -10,22 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.align.tree import POSITIONS
-from tbsr.arrays import HUGE, Floats, Ints
-from tbsr.decode.crossings import Evidence
-from tbsr.decode.dtw import Warping, warping_of
-from tbsr.decode.hits import centroid_distances, guided_gate, unguided_gate
-from tbsr.decode.lattice import Lattice, Weights
-from tbsr.decode.listener import Listener
-from tbsr.decode.phonegraph import PhoneGraph, build_graph
-from tbsr.decode.search import search
-from tbsr.decode.statepaths import Runs
-from tbsr.decode.timefilter import Selection, select
-from tbsr.decode.tokens import Beams
-from tbsr.decode.trail import Phones
-from tbsr.features.lda import Projection
+from tbsr.acoustic.hmm import Listener
+from tbsr.acoustic.tree import POSITIONS
+from tbsr.decode.firstpass.statepaths import Runs
+from tbsr.decode.lattices.lattice import Lattice, Weights
+from tbsr.decode.matching.dtw import Warping, warping_of
+from tbsr.decode.matching.hits import centroid_distances, guided_gate, unguided_gate
+from tbsr.decode.matching.phonegraph import PhoneGraph, build_graph
+from tbsr.decode.matching.timefilter import Selection, select
+from tbsr.decode.search.crossings import Evidence
+from tbsr.decode.search.graph_search import search
+from tbsr.decode.tokenpassing.tokens import Beams
+from tbsr.decode.tokenpassing.traceback import Phones
+from tbsr.frontend.lda import Projection
 from tbsr.lang.language import Language
-from tbsr.settings import Settings
+from tbsr.runtime.arrays import HUGE, Floats, Ints
+from tbsr.settings.sections import Settings
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Index, Queries, make_queries
 

@@ -5,19 +5,19 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tbsr.align.transcript import Pronounced, TranscriptGraph, transcript_graph
-from tbsr.arrays import Ints, kernel
-from tbsr.decode.crossings import Evidence
+from tbsr.acoustic.transcript_graph import Pronounced, TranscriptGraph, transcript_graph
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.lattice import Lattice, Weights, arc_costs, least_costs
-from tbsr.decode.search import search
-from tbsr.decode.stretches import Stretches
-from tbsr.decode.tokens import Beams
-from tbsr.decode.trail import Phones
+from tbsr.decode.lattices.lattice import Lattice, Weights, arc_costs, least_costs
+from tbsr.decode.matching.stretches import Stretches
+from tbsr.decode.search.crossings import Evidence
+from tbsr.decode.search.graph_search import search
+from tbsr.decode.tokenpassing.tokens import Beams
+from tbsr.decode.tokenpassing.traceback import Phones
 from tbsr.lang.language import Language, Network
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import build_lookahead
 from tbsr.lang.ngram import FORBIDDEN, sentence_model
+from tbsr.runtime.arrays import Ints, kernel
 
 #: Why the right words were not found: one is outside the vocabulary; the phone graph cannot spell
 #: them; they score better than the words found, but were pruned; or they score worse.

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tbsr.align.tree import BEGINS, ENDS, Tying
+from tbsr.acoustic.tree import BEGINS, ENDS, Tying
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.lattice import Weights
+from tbsr.decode.lattices.lattice import Weights
 from tbsr.lang.kneser_ney import estimate
 from tbsr.lang.language import Language, build_language
 from tbsr.lang.lexicon import UNKNOWN

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.linalg import solve
 from scipy.spatial.distance import cdist
 
-from tbsr.align.gmm import Mixtures, expected_parameters
-from tbsr.align.tree import FIRST_SPOKEN
-from tbsr.arrays import Floats, Ints
-from tbsr.features.moments import sums_by_label
+from tbsr.acoustic.gmm import Mixtures, expected_parameters
+from tbsr.acoustic.tree import FIRST_SPOKEN
+from tbsr.frontend.moments import sums_by_label
+from tbsr.runtime.arrays import Floats, Ints
 
 #: The variance of a class's own offset and of the one that it shares, where that of frames is 1.
 OWN, SHARED = 0.02, 0.05

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tbsr.arrays import Floats, group_by
-from tbsr.parallel import Workers
+from tbsr.runtime.arrays import Floats, group_by
+from tbsr.runtime.parallel import Workers
 from tbsr.templates.bank import Bank, sharpen
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Index, banked_frames, build_index

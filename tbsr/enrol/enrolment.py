@@ -9,32 +9,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr import arrays
-from tbsr.adapt.fmllr import Prior, widened
-from tbsr.align.segments import count_habits
-from tbsr.align.tree import FIRST_SPOKEN
-from tbsr.align.viterbi import Alignment
-from tbsr.aligner import MISFIT, align_pieces, warn_of_unknown
-from tbsr.arrays import Floats
-from tbsr.corpus.audio import read_blocks
+from tbsr.acoustic.aligned_phones import count_habits
+from tbsr.acoustic.aligner import MISFIT, align_pieces, warn_of_unknown
+from tbsr.acoustic.fmllr import Prior, widened
+from tbsr.acoustic.tree import FIRST_SPOKEN
+from tbsr.acoustic.viterbi import Alignment
+from tbsr.corpus.audio.reading import read_blocks
 from tbsr.corpus.utterance import Utterance, save_utterances
 from tbsr.enrol.accent import class_offsets, shifted
 from tbsr.enrol.banking import extended_index
 from tbsr.enrol.vocabulary import extended_lexicon
 from tbsr.errors import FileError, TbsrError
-from tbsr.features.frames import FRAMES_PER_SECOND, Frames, join
-from tbsr.files import write_json
-from tbsr.lang.habits import endings_of, save_habits
+from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, join
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import Lexicon, save_lexicon
+from tbsr.lang.pronunciation_probs import endings_of, save_habits
 from tbsr.lang.swapping import lexicon_for, with_new_words
 from tbsr.metric.sparse import SparseMetric
-from tbsr.model import Model, write_manifest
-from tbsr.orthography import save_orthography
-from tbsr.outputs import check_new_folder, new_folder
-from tbsr.parallel import Workers
-from tbsr.parts import Parts
+from tbsr.model.assembly import Parts
+from tbsr.model.manifest import Model, write_manifest
+from tbsr.runtime import arrays
+from tbsr.runtime.arrays import Floats
+from tbsr.runtime.files import write_json
+from tbsr.runtime.outputs import check_new_folder, new_folder
+from tbsr.runtime.parallel import Workers
 from tbsr.templates.database import cut_templates
+from tbsr.text.orthography import save_orthography
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Sequence
 from textwrap import shorten
 
+from tbsr.lang.g2p import cmu_lexicon, letter_lexicon, usual_spellings
 from tbsr.lang.lexicon import Lexicon
-from tbsr.lang.spelling import cmu_lexicon, letter_lexicon, usual_spellings
 from tbsr.lang.swapping import in_model_phones, new_words
-from tbsr.parts import Parts
+from tbsr.model.assembly import Parts
 
 log = logging.getLogger(__name__)
 

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, offsets_of
-from tbsr.corpus.samples import Samples
-from tbsr.decode.alternatives import sentences
+from tbsr.corpus.audio.samples import Samples
 from tbsr.decode.diagnosis import Cause, find_cause, forced_language, forced_search
-from tbsr.decode.inspection import to_networkx
-from tbsr.decode.lattice import Lattice, best_words, least_costs
-from tbsr.decode.search import weighted_bounds
+from tbsr.decode.lattices.alternatives import sentences
+from tbsr.decode.lattices.lattice import Lattice, best_words, least_costs
+from tbsr.decode.matching.inspection import to_networkx
+from tbsr.decode.search.graph_search import weighted_bounds
 from tbsr.errors import TbsrError
 from tbsr.explain.explanation import Arc, Explanation, Reading
 from tbsr.explain.readings import Explainer, Piece, in_a_row
 from tbsr.lang.lexicon import SILENCE
+from tbsr.runtime.arrays import Floats, offsets_of
 from tbsr.scoring.wer import align, count_errors
 
 #: Seconds. The page holds the audio of every template.

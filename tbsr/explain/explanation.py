@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tbsr.checks import as_path
-from tbsr.corpus.samples import Samples
+from tbsr.corpus.audio.samples import Samples
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.diagnosis import Cause
-from tbsr.decode.lattice import Weights
+from tbsr.decode.lattices.lattice import Weights
+from tbsr.runtime.arguments import as_path
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -94,11 +94,11 @@ class Explanation:
     cause: Cause | None  # of the errors, where there is a reference and there are any
     unknown_words: tuple[str, ...]  # of the reference, which cannot be recognised
     arcs: list[Arc] = field(repr=False)
-    #: The whole phone graph, as `tbsr.decode.inspection.to_networkx` describes it.
+    #: The whole phone graph, as `tbsr.decode.matching.inspection.to_networkx` describes it.
     graph: "nx.MultiDiGraph" = field(repr=False)
 
     def save_html(self, path: Path | str, allow_pipes: bool = False) -> None:
         """Write the page. With `allow_pipes`, training audio that came from a command is played."""
-        from tbsr.report.explanation import write_explanation
+        from tbsr.explain.page.writing import write_explanation
 
         write_explanation(self, as_path("the page", path), allow_pipes)

@@ -6,8 +6,8 @@ from pathlib import Path
 import networkx as nx
 
 from tbsr.errors import FileError
-from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.outputs import check_output, save_output
+from tbsr.frontend.frames import FRAMES_PER_SECOND
+from tbsr.runtime.outputs import check_output, save_output
 
 SUFFIXES = (".graphml", ".gexf", ".json")
 XML_HEAD = '<?xml version="1.0" encoding="utf-8"?>\n<!-- a phone graph from tbsr -->\n'

@@ -6,21 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.alternatives import timed_words
-from tbsr.decode.crossings import Evidence, acoustic_costs
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.dtw import warping_path
-from tbsr.decode.lattice import Lattice, Weights, arc_costs, best_path, language_costs
-from tbsr.decode.phonegraph import PhoneGraph
-from tbsr.decode.timefilter import Selection
-from tbsr.decode.trail import Phones
+from tbsr.decode.lattices.alternatives import timed_words
+from tbsr.decode.lattices.lattice import Lattice, Weights, arc_costs, best_path, language_costs
+from tbsr.decode.matching.dtw import warping_path
+from tbsr.decode.matching.phonegraph import PhoneGraph
+from tbsr.decode.matching.timefilter import Selection
+from tbsr.decode.search.crossings import Evidence, acoustic_costs
+from tbsr.decode.tokenpassing.traceback import Phones
 from tbsr.explain.explanation import Match, Phone, Reading, Shares, Word
-from tbsr.features.frames import FRAMES_PER_SECOND
+from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.positions import Inventory
 from tbsr.lang.prefix_tree import PAUSE
+from tbsr.runtime.arrays import Floats, Ints
 from tbsr.templates.index import Queries
 
 #: So many templates are tried as stand-ins for a bridged phone.

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path, PurePath, PureWindowsPath
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tbsr.corpus.corrections import CHECKSUM
+from tbsr.corpus.annotations.corrections import CHECKSUM
 from tbsr.corpus.utterance import is_command
 from tbsr.formats.tiers import Tier, checksums, tiers
 from tbsr.formats.timeline import printable

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator
 from itertools import count
 from pathlib import Path
 
-from tbsr.corpus.pairing import AUDIO
-from tbsr.corpus.sources import source_digest
+from tbsr.corpus.audio.digests import source_digest
+from tbsr.corpus.layouts.pairing import AUDIO
 from tbsr.corpus.utterance import is_command
 from tbsr.formats.recordings import Recording
-from tbsr.outputs import Ledger
-from tbsr.text import fold
+from tbsr.runtime.outputs import Ledger
+from tbsr.text.words import fold
 
 #: What leaves the folder, hides a file or is refused by a common file system, like NUL; and the
 #: tilde, so that no recording's own name can be one that was made for another.

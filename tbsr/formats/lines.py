@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from tbsr.corpus.text_drafts import AFTER_ID
-from tbsr.corpus.timed_drafts import checksum
-from tbsr.decode.alternatives import Span
+from tbsr.corpus.transcripts.text_drafts import AFTER_ID
+from tbsr.corpus.transcripts.timed_drafts import checksum
+from tbsr.decode.lattices.alternatives import Alternatives, Span
 from tbsr.errors import TbsrError
-from tbsr.features.frames import FRAMES_PER_SECOND
 from tbsr.formats.recordings import recording_of
 from tbsr.formats.registry import Form
 from tbsr.formats.timeline import moved, spans_of
+from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.transcript import Alternatives, Transcript
+from tbsr.transcript import Transcript
 
 
 def of_utterance(transcript: Transcript, form: Form) -> str:

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
-from tbsr.corpus.audio import read_blocks, sample_rate
-from tbsr.corpus.corrections import CHECKSUM
-from tbsr.corpus.trigraphs import to_praat
+from tbsr.corpus.annotations.corrections import CHECKSUM
+from tbsr.corpus.annotations.trigraphs import to_praat
+from tbsr.corpus.audio.reading import read_blocks, sample_rate
 from tbsr.errors import AudioError
 from tbsr.formats.tiers import Tier, checksums, tiers
 from tbsr.formats.timeline import Mark, end_of, milliseconds

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tbsr.corpus.corrections import checksum_record
+from tbsr.corpus.annotations.corrections import checksum_record
 from tbsr.formats.phrases import phrases
 from tbsr.formats.timeline import Mark, marks, speakers_of
 from tbsr.transcript import Transcript

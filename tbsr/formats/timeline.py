@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tbsr.decode.alternatives import Span
+from tbsr.decode.lattices.alternatives import Span
 from tbsr.transcript import Transcript
 
 #: If more speakers than this have one segment each, utt2spk only numbers the segments.

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints
 from tbsr.errors import Complain, FileError, stop
-from tbsr.lang.packing import open_model
+from tbsr.lang.compression import open_model
 from tbsr.limits import NGRAM_ORDER, NGRAMS, VOCABULARY
-from tbsr.text import NOT_TEXT, UNDECODED, split_fields
+from tbsr.runtime.arrays import Floats, Ints
+from tbsr.text.reading import NOT_TEXT, UNDECODED, split_fields
 
 log = logging.getLogger(__name__)
 

@@ -14,11 +14,11 @@ from functools import cache
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, spans
 from tbsr.errors import TbsrError
 from tbsr.lang.arpa import BEGIN, END, LOG_ZERO, UNKNOWN_WORD, Section
 from tbsr.lang.lexicon import Lexicon
 from tbsr.limits import NGRAMS
+from tbsr.runtime.arrays import Floats, Ints, spans
 
 #: For counts of 1, 2 and more, where the text is too small or too regular to estimate them.
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)

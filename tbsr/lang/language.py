@@ -7,7 +7,7 @@ from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import Lookahead, build_lookahead
 from tbsr.lang.ngram import Ngrams
 from tbsr.lang.prefix_tree import PAUSE, Ending, PrefixTree, build_tree
-from tbsr.text import fold
+from tbsr.text.words import fold
 
 
 class Network(NamedTuple):

@@ -14,10 +14,11 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from tbsr.errors import Complain, FileError, stop
-from tbsr.files import read_json, write_json
 from tbsr.lang.headwords import split_entries, with_extra_column
 from tbsr.limits import PRONUNCIATION, VOCABULARY
-from tbsr.text import fold, read_lines
+from tbsr.runtime.files import read_json, write_json
+from tbsr.text.reading import read_lines
+from tbsr.text.words import fold
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import HUGE, Floats, Ints, first_at_least, group_by, int64, leaf, offsets_of, spans
 from tbsr.lang.ngram import Ngrams
 from tbsr.lang.prefix_tree import PAUSE, PAUSE_NODE, PrefixTree
+from tbsr.runtime.arrays import (
+    HUGE,
+    Floats,
+    Ints,
+    first_at_least,
+    group_by,
+    int64,
+    leaf,
+    offsets_of,
+    spans,
+)
 
 #: A memo has room for so many questions, and so many answers. Both are powers of two.
 QUESTIONS, ANSWERS = 1 << 14, 1 << 17

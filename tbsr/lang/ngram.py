@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, first_at_least, leaf, offsets_of
 from tbsr.errors import FileError
 from tbsr.lang.arpa import BEGIN, END, MARKERS, Section, read_arpa
 from tbsr.lang.lexicon import Lexicon
-from tbsr.text import fold
+from tbsr.runtime.arrays import Floats, Ints, first_at_least, leaf, offsets_of
+from tbsr.text.words import fold
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tbsr.lang.lexicon import MAX_PHONES, UNKNOWN, Lexicon
-from tbsr.text import fold
+from tbsr.text.words import fold
 
 #: Kaldi's names for the inside, the end, the beginning and the whole of a word.
 SUFFIXES = ("_I", "_E", "_B", "_S")

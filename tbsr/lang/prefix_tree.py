@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints
+from tbsr.runtime.arrays import Floats, Ints
 
 #: The tree's first node is silence, and this is the word that ends there, as its first ending.
 PAUSE_NODE, PAUSE = 0, -1

@@ -7,12 +7,12 @@ from pathlib import Path
 from textwrap import shorten
 
 from tbsr.errors import FileError, TbsrError
-from tbsr.lang.habits import Habits, endings_of, heard_phones
 from tbsr.lang.language import Language, build_language
 from tbsr.lang.lexicon import UNKNOWN, Lexicon, read_lexicon
 from tbsr.lang.ngram import Ngrams, with_more_words
 from tbsr.lang.positions import Inventory
-from tbsr.text import fold
+from tbsr.lang.pronunciation_probs import Habits, endings_of, heard_phones
+from tbsr.text.words import fold
 
 log = logging.getLogger(__name__)
 

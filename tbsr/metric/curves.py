@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats
+from tbsr.runtime.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats
+from tbsr.runtime.arrays import Floats
 
 
 class Loss(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tbsr.arrays import Floats
+from tbsr.runtime.arrays import Floats
 
 
 class Adam:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, kernel
+from tbsr.runtime.arrays import Floats, Ints, kernel
 
 
 class Pairs(NamedTuple):

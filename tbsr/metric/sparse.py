@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse.csgraph import connected_components
 
-from tbsr.arrays import Bools, Floats, Ints
+from tbsr.runtime.arrays import Bools, Floats, Ints
 
 #: No eigenvalue of a matrix, scaled to a unit diagonal, falls below this.
 EIGENVALUE_FLOOR = 0.05

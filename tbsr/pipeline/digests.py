@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tbsr.corpus.utterance import Utterance
-from tbsr.files import digest, file_digest
 from tbsr.pipeline.task import Task, is_held_out
+from tbsr.runtime.files import digest, file_digest
 
 
 def digests_of(task: Task) -> dict[str, str]:

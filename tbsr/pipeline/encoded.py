@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from tbsr.arrays import Floats
-from tbsr.corpus.audio import read_blocks
+from tbsr.corpus.audio.reading import read_blocks
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.pieces import piece_lengths
-from tbsr.encoder.encoder import Encoder, fit_narrowing, load_network
-from tbsr.encoder.source import find_encoder
-from tbsr.features.frames import FRAMES_PER_SECOND, Frames, StoredFrames
+from tbsr.frontend.encoders.encoder import Encoder, fit_narrowing, load_network
+from tbsr.frontend.encoders.source import find_encoder
+from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, StoredFrames
+from tbsr.frontend.vad import piece_lengths
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import TRAIN
+from tbsr.runtime.arrays import Floats
 
 log = logging.getLogger(__name__)
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tbsr.decode.adaptation import recognising
-from tbsr.decode.pieces import Pieces
-from tbsr.parts import Parts
+from tbsr.acoustic.adaptation import recognising
+from tbsr.frontend.segments import Pieces
+from tbsr.model.assembly import Parts
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import features
 from tbsr.pipeline.task import DEV, is_held_out
-from tbsr.settings import Settings
+from tbsr.settings.sections import Settings
 
 #: Each part of a model, and the stage that makes it. Some are made once for each view.
 SHARED_PARTS = {

@@ -12,7 +12,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tbsr.errors import FileError
-from tbsr.files import (
+from tbsr.pipeline.plan import MODEL, REPORT, RESULTS, STAGES, Fingerprint, Stage
+from tbsr.runtime.files import (
     content_digest,
     digest,
     discard,
@@ -25,8 +26,7 @@ from tbsr.files import (
     share,
     write_json,
 )
-from tbsr.outputs import Ledger, Written, is_unchanged, replace
-from tbsr.pipeline.plan import MODEL, REPORT, RESULTS, STAGES, Fingerprint, Stage
+from tbsr.runtime.outputs import Ledger, Written, is_unchanged, replace
 
 log = logging.getLogger(__name__)
 

@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from tbsr.corpus.audio import read_audio
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.utterance import is_command, load_utterances
 from tbsr.errors import FileError
 from tbsr.explain.explaining import check_length, explain
 from tbsr.explain.explanation import Explanation
-from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.model import Model
-from tbsr.parallel import local_workers
-from tbsr.parts import Parts
+from tbsr.frontend.frames import FRAMES_PER_SECOND
+from tbsr.model.assembly import Parts
+from tbsr.model.manifest import Model
 from tbsr.pipeline.evaluated import find_part, is_blind
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.job import View
 from tbsr.pipeline.plan import RESULTS, STAGES, find_stage
 from tbsr.pipeline.stages import search, select
 from tbsr.pipeline.task import is_held_out
+from tbsr.runtime.parallel import local_workers
 
 
 def explain_utterance(

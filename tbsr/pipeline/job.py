@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from tbsr.arrays import Bools
-from tbsr.journal import Journal
-from tbsr.parallel import Workers
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.plan import find_stage
 from tbsr.pipeline.task import Task
-from tbsr.settings import Settings
+from tbsr.runtime.arrays import Bools
+from tbsr.runtime.journal import Journal
+from tbsr.runtime.parallel import Workers
+from tbsr.settings.sections import Settings
 
 #: The final recogniser learns from all the training speech. The one that tunes is blind to the
 #: held-out speakers, if there are any.

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
-from tbsr.arrays import Floats
 from tbsr.corpus.utterance import Utterance
-from tbsr.lang.wording import sentences_in
+from tbsr.lang.lexicon_setup import sentences_in
 from tbsr.pipeline.evaluated import view_for
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import features
+from tbsr.runtime.arrays import Floats
 from tbsr.scoring.overlap import Speech, repeated_sentences, repeated_speech
 
 

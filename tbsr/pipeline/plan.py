@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tbsr.config import to_table
 from tbsr.errors import TbsrError
-from tbsr.settings import Settings
-from tbsr.sources import code_digest, file_of
+from tbsr.runtime.code_digest import code_digest, file_of
+from tbsr.settings.config import to_table
+from tbsr.settings.sections import Settings
 
 MODEL, RESULTS, REPORT = "model", "results.json", "report.html"
 

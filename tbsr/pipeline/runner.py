@@ -10,17 +10,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tbsr.config import load_settings, to_toml
-from tbsr.encoder.source import local_digest
 from tbsr.errors import FileError, TbsrError
-from tbsr.journal import Journal
-from tbsr.parallel import Workers, local_workers
+from tbsr.frontend.encoders.source import local_digest
 from tbsr.pipeline.digests import digests_of
 from tbsr.pipeline.experiment import LEXICON, SETTINGS, USED_SETTINGS, Experiment
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.plan import STAGES, Fingerprint, Stage, difference, find_stage, fingerprint
 from tbsr.pipeline.task import Task
-from tbsr.settings import Settings
+from tbsr.runtime.journal import Journal
+from tbsr.runtime.parallel import Workers, local_workers
+from tbsr.settings.config import load_settings, to_toml
+from tbsr.settings.sections import Settings
 
 log = logging.getLogger(__name__)
 
@@ -132,7 +132,7 @@ class Run:
     def _workers(self, experiment: Experiment) -> AbstractContextManager[Workers]:
         if not self.scheduler:
             return local_workers(self.jobs)
-        from tbsr.cluster import cluster_workers
+        from tbsr.runtime.cluster import cluster_workers
 
         return cluster_workers(self.scheduler, experiment.root / "stages" / ".cluster", self.jobs)
 

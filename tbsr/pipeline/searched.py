@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tbsr.align.transcript import pronounce
-from tbsr.arrays import offsets_of
-from tbsr.decode.crossings import Evidence
+from tbsr.acoustic.transcript_graph import pronounce
 from tbsr.decode.diagnosis import Oracle, find_cause, graph_oracle
-from tbsr.decode.lattice import Lattice, Weights
-from tbsr.decode.rescoring import Rescorer
+from tbsr.decode.lattices.lattice import Lattice, Weights
+from tbsr.decode.lattices.rescoring import Rescorer
+from tbsr.decode.search.crossings import Evidence
 from tbsr.pipeline.evaluated import parts_for
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import graph, prepare, select
+from tbsr.runtime.arrays import offsets_of
 from tbsr.scoring.wer import count_errors
 from tbsr.transcript import Transcript
 

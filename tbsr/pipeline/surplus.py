@@ -6,19 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from tbsr import arrays
-from tbsr.align.tree import Tying
-from tbsr.align.viterbi import Alignment
-from tbsr.aligner import align_pieces
-from tbsr.arrays import Ints, offsets_of
-from tbsr.decode.pieces import Pieces
-from tbsr.features.frames import FRAMES_PER_SECOND, Frames, Subset
-from tbsr.features.lda import Projection
+from tbsr.acoustic.aligner import align_pieces
+from tbsr.acoustic.tree import Tying
+from tbsr.acoustic.viterbi import Alignment
+from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, Subset
+from tbsr.frontend.lda import Projection
+from tbsr.frontend.segments import Pieces
 from tbsr.lang.lexicon import SILENCE
-from tbsr.lazy import Computed
 from tbsr.pipeline.evaluated import parts_of
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import features
+from tbsr.runtime import arrays
+from tbsr.runtime.arrays import Ints, offsets_of
+from tbsr.runtime.lazy import Computed
 from tbsr.templates.database import Templates, concatenate, cut_templates
 
 log = logging.getLogger(__name__)

@@ -7,14 +7,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from tbsr.corpus.audio.digests import source_digest
 from tbsr.corpus.holdout import hold_out
-from tbsr.corpus.inputs import pooled, read_data_dirs
-from tbsr.corpus.sources import source_digest
+from tbsr.corpus.inputs import read_data_dirs
+from tbsr.corpus.pooling import pooled
 from tbsr.corpus.utterance import Utterance, as_id, check_utterance
 from tbsr.errors import FileError, TbsrError
-from tbsr.lang.packing import check_size
-from tbsr.lang.wording import Wording, make_wording, read_wording
-from tbsr.settings import Settings
+from tbsr.lang.compression import check_size
+from tbsr.lang.lexicon_setup import Wording, make_wording, read_wording
+from tbsr.settings.sections import Settings
 
 TRAIN, DEV, HELD_OUT, HELD_OUT_TEST = "train", "dev", "held-out", "held-out-test"
 #: With no test set, this share of the training utterances is scored, if that makes one.

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from tbsr.decode.decoder import GUIDED_PRUNING, UNGUIDED_PRUNING
-from tbsr.decode.lattice import Weights
-from tbsr.settings import Settings
+from tbsr.decode.lattices.lattice import Weights
+from tbsr.settings.sections import Settings
 
 
 class Advice(NamedTuple):

@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import soundfile
 
-from tbsr.corpus.audio import read_audio, sample_rate
+from tbsr.corpus.audio.reading import read_audio, sample_rate
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import AudioError
-from tbsr.files import write_file
+from tbsr.runtime.files import write_file
 
 
 class Clip(NamedTuple):

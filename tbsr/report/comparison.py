@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tbsr.errors import FileError, TbsrError
-from tbsr.files import read_json
+from tbsr.report.phrasing import overlap
 from tbsr.report.scored import Scored, read_details
-from tbsr.report.wording import overlap
+from tbsr.runtime.files import read_json
 from tbsr.scoring.paired import Paired, paired_test
 from tbsr.scoring.wer import Counts, count_errors
 

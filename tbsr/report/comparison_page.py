@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tbsr.report import wording
+from tbsr.pages.rendering import render
+from tbsr.report import phrasing as wording
 from tbsr.report.comparison import SYSTEMS, Comparison, SetPair
-from tbsr.report.pages import render
 from tbsr.report.scored import columns_of, find_clips, utterance_data
 from tbsr.report.scores import WORDS
 

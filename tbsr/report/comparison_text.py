@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from tbsr.report.comparison import SYSTEMS, Comparison, SetPair
+from tbsr.report.phrasing import p_value, show
 from tbsr.report.scored import columns_of
-from tbsr.report.wording import p_value, show
 from tbsr.scoring.columns import Column, kind_of
 from tbsr.scoring.details import GAP
 

@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tbsr.arrays import Bools, Floats
-from tbsr.decode.lattice import Weights
+from tbsr.decode.lattices.lattice import Weights
 from tbsr.metric.curves import draw
-from tbsr.plots import COLOURS, panels, picture
-from tbsr.report.pages import data_url
-from tbsr.settings import MetricSettings
+from tbsr.pages.plots import COLOURS, panels, picture
+from tbsr.pages.rendering import data_url
+from tbsr.runtime.arrays import Bools, Floats
+from tbsr.settings.sections import MetricSettings
 
 _WEIGHTS = ("language-model weight", "word penalty", "HMM's share of the cost")
 

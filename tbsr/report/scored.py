@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.layouts.kaldi import read_transcripts
 from tbsr.corpus.table import format_table
 from tbsr.report.clips import Clip, clip_name, link
 from tbsr.scoring.columns import Column, kind_of, side_by_side
 from tbsr.scoring.wer import Transcripts
-from tbsr.text import read_lines
+from tbsr.text.reading import read_lines
 
 #: In an experiment's ``details/SET``.
 REFERENCES, AUDIO = "ref.txt", "audio"

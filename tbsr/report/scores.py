@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tbsr.report import wording
-from tbsr.report.pages import render
+from tbsr.pages.rendering import render
+from tbsr.report import phrasing as wording
 from tbsr.report.scored import Scored, columns_of, utterance_data
 from tbsr.scoring.columns import Column, kind_of
 from tbsr.scoring.wer import Counts, count_utterances
-from tbsr.text import fold
+from tbsr.text.words import fold
 
 if TYPE_CHECKING:
     from tbsr.report.causes import Advice

@@ -9,12 +9,12 @@ from tbsr.corpus.inputs import is_data, read_data_dir
 from tbsr.corpus.table import read_table
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
-from tbsr.outputs import Ledger, check_output
-from tbsr.parallel import progress
+from tbsr.pages.rendering import save_page
 from tbsr.report.clips import Clip, clip_name, write_clip
-from tbsr.report.pages import save_page
 from tbsr.report.scored import Scored
 from tbsr.report.scores import Section, Unit, report_page
+from tbsr.runtime.outputs import Ledger, check_output
+from tbsr.runtime.parallel import progress
 from tbsr.scoring.bootstrap import interval
 from tbsr.scoring.wer import count_utterances
 

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Literal
 
 from tbsr.scoring.wer import align
-from tbsr.text import fold
+from tbsr.text.words import fold
 
 Kind = Literal["correct", "substitution", "insertion", "deletion"]
 #: A word of the reference, then each hypothesis's word for it. None is a gap.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats
-from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.text import fold
+from tbsr.frontend.frames import FRAMES_PER_SECOND
+from tbsr.runtime.arrays import Floats
+from tbsr.text.words import fold
 
 #: Copies of a recording may differ in length by so many frames, which are a codec's padding.
 PADDING = 10

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from rapidfuzz.distance import Editops, Levenshtein
 
 from tbsr.errors import TbsrError
-from tbsr.text import fold
+from tbsr.text.words import fold
 
 log = logging.getLogger(__name__)
 

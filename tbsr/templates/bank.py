@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Bools, Floats, Ints, group_by, kernel
-from tbsr.parallel import Workers
+from tbsr.runtime.arrays import Bools, Floats, Ints, group_by, kernel
+from tbsr.runtime.parallel import Workers
 from tbsr.templates.database import Templates
 from tbsr.templates.nearest import nearest_keys
 

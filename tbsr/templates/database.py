@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.align.segments import aligned_phones
-from tbsr.align.tree import POSITIONS, Tying
-from tbsr.align.viterbi import Alignment
-from tbsr.arrays import Floats, Ints, offsets_of, spans
+from tbsr.acoustic.aligned_phones import aligned_phones
+from tbsr.acoustic.tree import POSITIONS, Tying
+from tbsr.acoustic.viterbi import Alignment
 from tbsr.corpus.utterance import Utterance
-from tbsr.features.frames import FRAMES_PER_SECOND, Frames
+from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames
 from tbsr.lang.lexicon import SILENCE, UNKNOWN
+from tbsr.runtime.arrays import Floats, Ints, offsets_of, spans
 
 GENDERS = (None, "f", "m")
 NO_SUCCESSOR = -1

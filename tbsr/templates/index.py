@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, kernel
-from tbsr.features.moments import pair_products
-from tbsr.simd import LANES
+from tbsr.frontend.moments import pair_products
+from tbsr.runtime.arrays import Floats, Ints, kernel
+from tbsr.runtime.simd import LANES
 from tbsr.templates.bank import Bank
 from tbsr.templates.database import Templates
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tbsr.arrays import HUGE, Floats, Ints, int64, kernel, leaf
-from tbsr.simd import LANES, add, add_term, load, maximum, minimum, splat, store, where_less
+from tbsr.runtime.arrays import HUGE, Floats, Ints, int64, kernel, leaf
+from tbsr.runtime.simd import LANES, add, add_term, load, maximum, minimum, splat, store, where_less
 
 #: The products of this many keys with LANES points stay in registers.
 TILE = 8

@@ -3,12 +3,12 @@ import pytest
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
-from tbsr.align.fitting import _em_step, fit_mixtures
-from tbsr.align.gmm import powers, state_costs
-from tbsr.align.training import Trainer, scaled_states
-from tbsr.align.transcript import pronounce
-from tbsr.align.tree import grow_trees
-from tbsr.settings import AlignSettings
+from tbsr.acoustic.gmm import powers, state_costs
+from tbsr.acoustic.gmm_fitting import _em_step, fit_mixtures
+from tbsr.acoustic.transcript_graph import pronounce
+from tbsr.acoustic.tree import grow_trees
+from tbsr.settings.sections import AlignSettings
+from tbsr.train.viterbi import Trainer, scaled_states
 
 
 def trainer_for(world, workers, fit, frames=None):

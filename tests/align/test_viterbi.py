@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from toy_world import place_of
 
-from tbsr.align.gmm import Mixtures
-from tbsr.align.transcript import pronounce, transcript_graph
-from tbsr.align.tree import Tying
-from tbsr.align.viterbi import force_align
+from tbsr.acoustic.gmm import Mixtures
+from tbsr.acoustic.transcript_graph import pronounce, transcript_graph
+from tbsr.acoustic.tree import Tying
+from tbsr.acoustic.viterbi import force_align
 from tbsr.lang.lexicon import SILENCE, UNKNOWN
 
 PHONES, CLASSES = 5, 40

@@ -23,7 +23,7 @@ from tbsr.analysis.eset.report import format_summary
 from tbsr.analysis.eset.settings import EsetSettings
 from tbsr.analysis.eset.tokens import Token, assemble, stretch
 from tbsr.errors import TbsrError
-from tbsr.features.frames import join
+from tbsr.frontend.frames import join
 
 SHAPE = WORDS, STATES, FEATURES = 3, 4, 2
 RULE = Rule(step_size=0.3, penalty=0.2, eta=4.0, slope=2.0)

@@ -5,7 +5,7 @@ import pytest
 from tbsr.cli.classify import PICTURES
 from tbsr.cli.parser import build_parser
 from tbsr.errors import FileError
-from tbsr.plots import panels, picture
+from tbsr.pages.plots import panels, picture
 
 
 @pytest.mark.parametrize("suffix", PICTURES)

@@ -10,9 +10,9 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
-from tbsr.corpus import demo, wsj
-from tbsr.corpus.datadir import write_data_dir
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import write_data_dir
+from tbsr.corpus.prepare import demo, wsj
 
 ROOT = Path(__file__).parents[2]
 #: Settings that make a run take seconds.

@@ -19,14 +19,14 @@ from test_path_sh import BASH, Machine
 from threadpoolctl import threadpool_info
 
 import tbsr
-from tbsr import arrays
-from tbsr.cluster import client, cluster_workers
-from tbsr.cluster.packing import LARGE, RECENT_MAPS
 from tbsr.errors import FileError, TbsrError
-from tbsr.features.frames import Frames
-from tbsr.files import file_stats
-from tbsr.lazy import Computed
-from tbsr.mce.gaussians import _costs
+from tbsr.frontend.frames import Frames
+from tbsr.runtime import arrays
+from tbsr.runtime.cluster import client, cluster_workers
+from tbsr.runtime.cluster.packing import LARGE, RECENT_MAPS
+from tbsr.runtime.files import file_stats
+from tbsr.runtime.lazy import Computed
+from tbsr.train.gmm_mce import _costs
 
 ROOT = Path(tbsr.__file__).parents[1]
 LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
@@ -167,7 +167,7 @@ def test_a_mapped_file_is_copied_only_if_the_map_has_changed(cluster, scratch, t
 def test_a_worker_has_a_serial_blas_cached_kernels_and_serial_workers(cluster):
     def look(_):
         threads = {pool["num_threads"] for pool in threadpool_info()}
-        own = _costs is sys.modules["tbsr.mce.gaussians"]._costs
+        own = _costs is sys.modules["tbsr.train.gmm_mce"]._costs
         return threads, own, list(cluster.map(lambda _: os.getpid(), [0])) == [os.getpid()]
 
     assert list(cluster.map(look, [0])) == [({1}, True, True)]
@@ -253,7 +253,7 @@ def test_a_wrong_address_is_explained(scratch, monkeypatch, form):
 
 
 def test_the_missing_extra_is_named(scratch, monkeypatch):
-    monkeypatch.delitem(sys.modules, "tbsr.cluster.client")
+    monkeypatch.delitem(sys.modules, "tbsr.runtime.cluster.client")
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(TbsrError, match=r"pip install .*\[cluster\]"):
         cluster_workers("unused", scratch).__enter__()

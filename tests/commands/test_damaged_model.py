@@ -9,7 +9,7 @@ import pytest
 
 from tbsr import Recognizer, TbsrError
 from tbsr.corpus.inputs import read_data_dir
-from tbsr.model import FORMAT, Model, _checksum, write_manifest
+from tbsr.model.manifest import FORMAT, Model, _checksum, write_manifest
 
 
 class Trap:

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tbsr import Recognizer, TbsrError
-from tbsr.corpus.datadir import write_data_dir
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import write_data_dir
 from tbsr.enrol.enrolment import enrol
 
 

@@ -7,9 +7,9 @@ import pytest
 import soundfile
 
 from tbsr.cli.parser import build_parser
-from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import read_transcripts
 from tbsr.errors import TbsrError
 
 

@@ -7,10 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tbsr import Recognizer
-from tbsr.corpus.audio import read_audio
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.inputs import read_data_dir
-from tbsr.explain.clips import read_clips
-from tbsr.explain.rebuilding import rebuild
+from tbsr.explain.page.clips import read_clips
+from tbsr.explain.page.rebuilding import rebuild
 from tbsr.scoring.wer import count_errors
 
 #: Notes each stretch that is started, and the loudest sample that has reached the speakers since.

@@ -7,9 +7,9 @@ import pytest
 import soundfile
 import tgt
 
-from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import write_data_dir
 
 
 @pytest.fixture

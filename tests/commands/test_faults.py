@@ -12,9 +12,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from tbsr.files import file_digest, file_stats
-from tbsr.model import Model, ReplacedError, write_manifest
-from tbsr.outputs import Ledger
+from tbsr.model.manifest import Model, ReplacedError, write_manifest
+from tbsr.runtime.files import file_digest, file_stats
+from tbsr.runtime.outputs import Ledger
 
 #: The command, with a fault at the first of Python's audit events that matches a pattern.
 FAULTY = """
@@ -200,7 +200,7 @@ def test_output_to_a_full_disk_gets_one_message(tmp_path):
 def test_an_array_is_not_cut_short_in_silence(tmp_path):
     script = """
 import collections, pathlib, resource, sys
-from tbsr import arrays
+from tbsr.runtime import arrays
 resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
 try: arrays.save(pathlib.Path(sys.argv[1]), collections.namedtuple("One", "a")([0.0] * 99))
 except OSError as error: print(error.strerror)
@@ -212,7 +212,7 @@ def run_kernel(folder, answer, most_bytes=-1, **variables):
     """What a kernel returns, and whether it came from the cache."""
     (folder / "script.py").write_text(f"""
 import resource, sys
-from tbsr.arrays import kernel
+from tbsr.runtime.arrays import kernel
 @kernel
 def answer(): return {answer}
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]), -1))

@@ -15,13 +15,13 @@ from forked import tbsr
 
 from tbsr import Recognizer
 from tbsr.analysis.eset.study import LEFT_OUT
-from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_transcripts, write_data_dir
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import read_transcripts, write_data_dir
 from tbsr.corpus.utterance import Utterance
 from tbsr.enrol.enrolment import enrol
 from tbsr.formats.registry import format_transcripts
-from tbsr.lang.packing import open_model
+from tbsr.lang.compression import open_model
 
 LANGUAGE = "--lexicon=lexicon.txt", "--lm=lm.gz"
 

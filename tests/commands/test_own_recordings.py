@@ -11,9 +11,9 @@ from annotation_files import RATE, write_eaf, write_recording, write_textgrid
 from forked import tbsr
 
 from tbsr import Recognizer
-from tbsr.corpus import demo
-from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.audio.reading import read_audio
+from tbsr.corpus.layouts.kaldi import read_transcripts
+from tbsr.corpus.prepare import demo
 from tbsr.corpus.utterance import Utterance
 from tbsr.lang.arpa import read_arpa
 

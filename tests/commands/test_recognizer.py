@@ -12,12 +12,12 @@ import soxr
 from threadpoolctl import threadpool_info
 
 from tbsr import Recognizer, TbsrError
-from tbsr.corpus.audio import read_audio, read_blocks
-from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.audio.reading import read_audio, read_blocks
 from tbsr.corpus.inputs import read_data_dir, utterances_of
-from tbsr.decode.lattice import arc_costs, least_costs
+from tbsr.corpus.layouts.kaldi import read_transcripts
+from tbsr.decode.lattices.lattice import arc_costs, least_costs
 from tbsr.lang.lexicon import read_lexicon
-from tbsr.model import Model, write_manifest
+from tbsr.model.manifest import Model, write_manifest
 from tbsr.pipeline.experiment import Experiment
 from tbsr.pipeline.explained import explain_utterance
 from tbsr.scoring.wer import count_errors

@@ -10,13 +10,13 @@ import pytest
 import soundfile
 from playwright.sync_api import expect
 
-from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.inputs import read_data_dir
-from tbsr.decode.lattice import Weights
+from tbsr.corpus.layouts.kaldi import write_data_dir
+from tbsr.decode.lattices.lattice import Weights
 from tbsr.report.causes import advise
 from tbsr.report.figures import learning_plot, sparsity_plot, tuning_plot
-from tbsr.settings import MetricSettings, SearchSettings, SelectSettings, Settings
+from tbsr.settings.sections import MetricSettings, SearchSettings, SelectSettings, Settings
 
 ROWS = "#utterance-table tbody[tabindex]"
 SET, ID = "<i>a\"b#%'", "-</script>$(x)'/.."

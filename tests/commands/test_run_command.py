@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tbsr.corpus.datadir import read_transcripts, write_data_dir
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import read_transcripts, write_data_dir
 from tbsr.scoring.wer import count_utterances
 
 WER_LINE = r"%WER \d+\.\d\d \[ \d+ / \d+, \d+ ins, \d+ del, \d+ sub \]"

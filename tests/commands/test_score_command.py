@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from tbsr.corpus.datadir import write_data_dir
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.layouts.kaldi import write_data_dir
 
 ROWS = "#utterance-table tbody[tabindex]"
 HOSTILE = ["</script><script>alert(1)</script>", "<img/src=x/onerror=alert(1)>", "__proto__"]

@@ -14,7 +14,7 @@ from tbsr.analysis.eset import letters
 from tbsr.analysis.eset.settings import EsetSettings
 from tbsr.analysis.eset.study import CURVES, FIGURE, LEFT_OUT, SUMMARY, read_corpus, run_study
 from tbsr.cli.parser import build_parser
-from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.layouts.kaldi import write_data_dir
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
 

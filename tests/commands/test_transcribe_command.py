@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tbsr.corpus.audio import read_audio
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.inputs import read_data_dir
 from tbsr.scoring.wer import count_errors
 

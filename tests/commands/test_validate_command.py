@@ -7,8 +7,8 @@ import pytest
 import soundfile
 from forked import tbsr
 
-from tbsr.corpus.datadir import read_transcripts
-from tbsr.lang.packing import open_model
+from tbsr.corpus.layouts.kaldi import read_transcripts
+from tbsr.lang.compression import open_model
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 8000)
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from tbsr.corpus.audio import read_audio
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.utterance import Utterance
 
 RATE = 16000

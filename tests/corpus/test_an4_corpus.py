@@ -1,8 +1,8 @@
 import pytest
 from corpus_files import make_files
 
-from tbsr.corpus import an4
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.prepare import an4
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbsr.corpus.annotations import read_annotations
+from tbsr.corpus.annotations.segments import read_annotations
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.alternatives import Span
+from tbsr.decode.lattices.alternatives import Span
 from tbsr.errors import FileError
 from tbsr.formats.registry import format_transcripts
 from tbsr.transcript import Transcript
@@ -416,14 +416,14 @@ def test_an_absent_or_huge_file_is_refused(tmp_path, monkeypatch):
     with pytest.raises(FileError, match="check the path"):
         read_annotations(tmp_path / "a.eaf", ())
     (tmp_path / "a.eaf").write_text(TOOLBOX)
-    monkeypatch.setattr("tbsr.corpus.annotations.TEXT_BYTES", 100)
+    monkeypatch.setattr("tbsr.corpus.annotations.segments.TEXT_BYTES", 100)
     with pytest.raises(FileError, match="over the limit"):
         read_annotations(tmp_path / "a.eaf", ())
 
 
 def test_importing_the_reader_loads_no_library():
     code = (
-        "import sys, tbsr.corpus.annotations;"
+        "import sys, tbsr.corpus.annotations.segments;"
         "assert not {'numpy', 'praatio', 'pympi'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from shorten_sphere import shortened_sphere
 
-from tbsr.corpus.audio import read_audio, sample_rate
+from tbsr.corpus.audio.reading import read_audio, sample_rate
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import AudioError
 

@@ -9,10 +9,10 @@ from corpus_files import make_files
 from media import RATE, babble, hiss, likeness, read, write_media
 from praatio import textgrid
 
-from tbsr.corpus import channels
-from tbsr.corpus.audio import read_audio
-from tbsr.corpus.datadir import write_data_dir
+from tbsr.corpus.audio import channels
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.inputs import read_data_dir, utterances_of
+from tbsr.corpus.layouts.kaldi import write_data_dir
 from tbsr.corpus.utterance import Utterance, load_utterances, save_utterances
 from tbsr.errors import AudioError, FileError
 

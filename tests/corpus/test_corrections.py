@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbsr.corpus.annotations import read_annotations
+from tbsr.corpus.annotations.segments import read_annotations
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.alternatives import Span
+from tbsr.decode.lattices.alternatives import Span
 from tbsr.errors import FileError
 from tbsr.formats.registry import format_transcripts
 from tbsr.transcript import Transcript

@@ -8,8 +8,8 @@ from corpus_files import make_files
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbsr.corpus.datadir import read_transcripts, write_data_dir
 from tbsr.corpus.inputs import read_data_dir, utterances_of
+from tbsr.corpus.layouts.kaldi import read_transcripts, write_data_dir
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 
@@ -155,5 +155,5 @@ def test_a_file_name_is_never_run_as_a_command():
 
 
 def test_reading_a_folder_does_not_import_numpy():
-    program = "import sys, tbsr.corpus.datadir; sys.exit('numpy' in sys.modules)"
+    program = "import sys, tbsr.corpus.layouts.kaldi; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)

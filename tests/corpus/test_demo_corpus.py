@@ -6,8 +6,8 @@ import pytest
 import soundfile
 from corpus_files import snapshot
 
-from tbsr.corpus import demo, wsj
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.prepare import demo, wsj
 from tbsr.lang.arpa import read_vocabulary
 from tbsr.lang.lexicon import read_lexicon
 
@@ -77,7 +77,7 @@ def test_a_model_is_normalised(name):
 
 def test_unpacking_again_reads_no_audio_and_touches_nothing(folder, monkeypatch):
     before = snapshot(folder)
-    monkeypatch.delattr("tbsr.corpus.wsj_tree.read_audio")
+    monkeypatch.delattr("tbsr.corpus.prepare.wsj_tree.read_audio")
     demo.unpack(folder / "discs")
     assert snapshot(folder) == before
 

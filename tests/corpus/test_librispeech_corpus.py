@@ -3,8 +3,8 @@ import logging
 import pytest
 from corpus_files import make_files
 
-from tbsr.corpus import librispeech
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.prepare import librispeech
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 

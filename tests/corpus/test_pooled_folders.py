@@ -4,7 +4,8 @@ import pytest
 from test_annotations import TOOLBOX
 from test_plain_folder import fill, pairs
 
-from tbsr.corpus.inputs import pooled, read_data_dir, read_data_dirs
+from tbsr.corpus.inputs import read_data_dir, read_data_dirs
+from tbsr.corpus.pooling import pooled
 from tbsr.errors import TbsrError
 
 KALDI = {"wav.scp": "k /k.wav", "text": "k hi", "utt2spk": "k ann"}

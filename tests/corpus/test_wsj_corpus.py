@@ -8,12 +8,12 @@ import soundfile
 from corpus_files import make_files, snapshot
 from shorten_sphere import shortened_sphere
 
-from tbsr.corpus import wsj
-from tbsr.corpus.audio import read_audio
+from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.inputs import read_data_dir
+from tbsr.corpus.prepare import wsj
+from tbsr.corpus.prepare.wsj_discs import BIGRAM, SPEAKER_INFO, TEST_INDEX, TRAIN_INDEX, TRIGRAM
+from tbsr.corpus.prepare.wsj_tree import DOCUMENTS, write_tree
 from tbsr.corpus.utterance import Utterance
-from tbsr.corpus.wsj_discs import BIGRAM, SPEAKER_INFO, TEST_INDEX, TRAIN_INDEX, TRIGRAM
-from tbsr.corpus.wsj_tree import DOCUMENTS, write_tree
 from tbsr.errors import FileError
 from tbsr.lang.arpa import read_vocabulary
 from tbsr.lang.lexicon import read_lexicon

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tbsr.corpus.wsj_text import lexicon, reference_words, training_words
+from tbsr.corpus.prepare.wsj_text import lexicon, reference_words, training_words
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 from toy_world import WORDS
 
-from tbsr.arrays import offsets_of
 from tbsr.decode.diagnosis import find_cause, graph_oracle
-from tbsr.decode.lattice import Weights
-from tbsr.decode.stretches import Stretches
+from tbsr.decode.lattices.lattice import Weights
+from tbsr.decode.matching.stretches import Stretches
 from tbsr.lang.lexicon import SILENCE
+from tbsr.runtime.arrays import offsets_of
 
 WEIGHTS = Weights(4.0, 3.0, 0.5)
 

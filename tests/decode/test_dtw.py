@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from toy_world import DIMENSIONS, plain_dtw
 
-from tbsr.decode.dtw import local_distances, new_scratch, trace, warp, warping_of
-from tbsr.settings import MetricSettings
-from tbsr.simd import LANES
+from tbsr.decode.matching.dtw import local_distances, new_scratch, trace, warp, warping_of
+from tbsr.runtime.simd import LANES
+from tbsr.settings.sections import MetricSettings
 from tbsr.templates.index import make_queries
 
 FORMS = [MetricSettings(), MetricSettings(distance="root", gammas=(1.2, 1.0, 1.4), step_penalty=0)]

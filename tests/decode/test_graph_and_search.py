@@ -4,15 +4,16 @@ import pytest
 from plain_search import cheapest_sentence, least_cost, plain_splice
 from toy_world import DIMENSIONS, PHONES, WORDS, plain_dtw
 
-from tbsr.decode.classcosts import splice_costs
-from tbsr.decode.dtw import warping_of
-from tbsr.decode.inspection import to_networkx
-from tbsr.decode.lattice import Lattice, Weights, best_words
-from tbsr.decode.pieces import LONGEST_PIECE, Pieces, cut_at_pauses
-from tbsr.decode.tokens import Beams
-from tbsr.decode.tuning import tune
+from tbsr.decode.lattices.lattice import Lattice, Weights, best_words
+from tbsr.decode.lattices.tuning import tune
+from tbsr.decode.matching.classcosts import splice_costs
+from tbsr.decode.matching.dtw import warping_of
+from tbsr.decode.matching.inspection import to_networkx
+from tbsr.decode.tokenpassing.tokens import Beams
+from tbsr.frontend.segments import Pieces
+from tbsr.frontend.vad import LONGEST_PIECE, cut_at_pauses
 from tbsr.lang.lexicon import SILENCE
-from tbsr.settings import SearchSettings
+from tbsr.settings.sections import SearchSettings
 
 UNPRUNED = ["search.beam=1e5", "search.boundary_beam=1e5", "search.tokens=1000000"]
 

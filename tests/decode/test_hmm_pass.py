@@ -3,12 +3,12 @@ import pytest
 from plain_search import cheapest_sentence, least_cost, plain_splice
 from toy_world import PHONES, WORDS
 
-from tbsr.decode.classcosts import COST_STEP
-from tbsr.decode.futures import BLOCK, HORIZON
-from tbsr.decode.hmmpass import hmm_pass
-from tbsr.decode.lattice import Weights
-from tbsr.decode.statepaths import state_runs
-from tbsr.decode.tokens import Beams
+from tbsr.decode.firstpass.lookahead import BLOCK, HORIZON
+from tbsr.decode.firstpass.statepaths import state_runs
+from tbsr.decode.firstpass.viterbi import hmm_pass
+from tbsr.decode.lattices.lattice import Weights
+from tbsr.decode.matching.classcosts import COST_STEP
+from tbsr.decode.tokenpassing.tokens import Beams
 from tbsr.lang.lookahead import ROOT, look_ahead, new_memo, recall
 from tbsr.lang.ngram import step
 from tbsr.lang.prefix_tree import PAUSE, PAUSE_NODE

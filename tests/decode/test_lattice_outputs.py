@@ -8,12 +8,12 @@ from scipy.special import softmax
 from toy_world import WORDS, random_arpa
 
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.alternatives import TEMPERATURE
-from tbsr.decode.lattice import Weights, arc_costs, concatenate
-from tbsr.decode.rescoring import Rescorer
+from tbsr.decode.lattices.alternatives import TEMPERATURE, Alternatives
+from tbsr.decode.lattices.lattice import Weights, arc_costs, concatenate
+from tbsr.decode.lattices.rescoring import Rescorer
 from tbsr.errors import FileError
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.transcript import Alternatives, Transcript
+from tbsr.transcript import Transcript
 
 WEIGHTS = Weights(9.0, 4.0, 0.3)
 

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from toy_world import DIMENSIONS
 
-from tbsr.decode.classcosts import COST_STEP, class_costs, open_class_costs
-from tbsr.decode.dtw import warping_of
-from tbsr.decode.hits import centroid_distances, find_hits, unguided_gate
-from tbsr.decode.timefilter import (
+from tbsr.decode.matching.classcosts import COST_STEP, class_costs, open_class_costs
+from tbsr.decode.matching.dtw import warping_of
+from tbsr.decode.matching.hits import centroid_distances, find_hits, unguided_gate
+from tbsr.decode.matching.timefilter import (
     select,
     within_quota,
 )
-from tbsr.settings import MetricSettings, SelectSettings
+from tbsr.settings.sections import MetricSettings, SelectSettings
 from tbsr.templates.bank import build_bank
 from tbsr.templates.index import build_index, make_queries
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tbsr.encoder.encoder import fit_narrowing, load_network
-from tbsr.encoder.source import find_again, find_encoder
 from tbsr.errors import TbsrError
+from tbsr.frontend.encoders.encoder import fit_narrowing, load_network
+from tbsr.frontend.encoders.source import find_again, find_encoder
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

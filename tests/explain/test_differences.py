@@ -1,7 +1,7 @@
 """Where two readings differ, and which source preferred which."""
 
-from tbsr.explain.differences import find_differences, spelling
 from tbsr.explain.explanation import Reading, Shares, Word
+from tbsr.explain.page.differences import find_differences, spelling
 
 
 def reading(*words, ending=0):

@@ -2,10 +2,11 @@ import librosa
 import numpy as np
 import pytest
 
-from tbsr.features.cepstra import Mean, design_front_end
-from tbsr.features.cepstra import analyse as analyse_all
-from tbsr.features.frames import splice, with_deltas
-from tbsr.settings import FeatureSettings
+from tbsr.frontend.cmn import Mean
+from tbsr.frontend.frames import splice, with_deltas
+from tbsr.frontend.mfcc import analyse as analyse_all
+from tbsr.frontend.mfcc import design_front_end
+from tbsr.settings.sections import FeatureSettings
 
 RATE = 16000
 

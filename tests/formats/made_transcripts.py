@@ -11,9 +11,9 @@ import pympi
 import tgt
 from hypothesis import strategies as st
 
-from tbsr.corpus.trigraphs import from_praat
+from tbsr.corpus.annotations.trigraphs import from_praat
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.alternatives import Span
+from tbsr.decode.lattices.alternatives import Span
 from tbsr.transcript import Transcript
 
 AWKWARD = [

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from tbsr.corpus.inputs import utterances_of
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.alternatives import Span
+from tbsr.decode.lattices.alternatives import Span
 from tbsr.errors import TbsrError
-from tbsr.files import create_file as create
 from tbsr.formats.export import export
 from tbsr.formats.folder import DraftFolder
 from tbsr.formats.recordings import Recording, distinct_inputs
 from tbsr.formats.registry import Form
-from tbsr.text import fold
+from tbsr.runtime.files import create_file as create
+from tbsr.text.words import fold
 from tbsr.transcript import Transcript
 
 TEXT = Form("text")

@@ -7,7 +7,7 @@ import soundfile
 from hypothesis import given
 from made_transcripts import aligned, conversations, labels_of, open_annotations, read_tiers, said
 
-from tbsr.decode.alternatives import Span
+from tbsr.decode.lattices.alternatives import Span
 from tbsr.formats.registry import Form, format_recording, format_transcripts
 
 both = pytest.mark.parametrize("name", ["textgrid", "eaf"])

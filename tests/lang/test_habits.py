@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from tbsr.lang.habits import endings_of
 from tbsr.lang.lexicon import read_lexicon
+from tbsr.lang.pronunciation_probs import endings_of
 
 
 def test_an_alignment_gives_each_words_phones_and_pauses(world):

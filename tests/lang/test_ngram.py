@@ -4,10 +4,10 @@ import random
 import numpy as np
 import pytest
 
-from tbsr import arrays
 from tbsr.errors import FileError
 from tbsr.lang.lexicon import SILENCE, UNKNOWN, Lexicon, Pronunciation
 from tbsr.lang.ngram import Ngrams, compile_ngrams, step
+from tbsr.runtime import arrays
 
 LN10 = math.log(10)
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from tbsr.errors import FileError, TbsrError
 from tbsr.lang.arpa_writer import write_arpa
+from tbsr.lang.g2p import letter_lexicon
 from tbsr.lang.kneser_ney import model_of_sentences
 from tbsr.lang.lexicon import read_lexicon, write_lexicon
+from tbsr.lang.lexicon_setup import make_wording, sentences_in
 from tbsr.lang.ngram import compile_ngrams, sentence_costs
-from tbsr.lang.spelling import letter_lexicon
-from tbsr.lang.wording import make_wording, sentences_in
-from tbsr.orthography import Orthography
-from tbsr.settings import PrepareSettings
+from tbsr.settings.sections import PrepareSettings
+from tbsr.text.orthography import Orthography
 
 
 def ways(lexicon, word):

@@ -8,22 +8,22 @@ from plain_search import all_paths, random_lattice
 from scipy.special import softmax
 from toy_world import DIMENSIONS, World, plain_dtw
 
-from tbsr import arrays
-from tbsr.align.gmm import powers, state_costs
-from tbsr.decode.dtw import warping_of
-from tbsr.decode.lattice import Weights, language_costs
-from tbsr.decode.statepaths import Runs
+from tbsr.acoustic.gmm import powers, state_costs
+from tbsr.decode.firstpass.statepaths import Runs
+from tbsr.decode.lattices.lattice import Weights, language_costs
+from tbsr.decode.matching.dtw import warping_of
 from tbsr.lang.lexicon import UNKNOWN
-from tbsr.mce.confusions import TEMPERATURE, Heard, expected_errors, join_confusions
-from tbsr.mce.folds import FOLDS, rival_banks, speaker_folds
-from tbsr.mce.gathering import gather, training_language
-from tbsr.mce.gaussians import train_mixtures
-from tbsr.mce.neighbours import find_neighbours
-from tbsr.mce.objective import evaluate, neighbour_batches
-from tbsr.mce.spliced import confusion_batches
-from tbsr.mce.training import initial_metric, train
-from tbsr.pipeline.confusions import load_confusions
-from tbsr.settings import MetricSettings
+from tbsr.pipeline.training_lattices import load_confusions
+from tbsr.runtime import arrays
+from tbsr.settings.sections import MetricSettings
+from tbsr.train.folds import FOLDS, rival_banks, speaker_folds
+from tbsr.train.gmm_mce import train_mixtures
+from tbsr.train.lattice_generation import gather, training_language
+from tbsr.train.lattices import TEMPERATURE, Heard, expected_errors, join_confusions
+from tbsr.train.metric.descent import initial_metric, train
+from tbsr.train.metric.neighbours import find_neighbours
+from tbsr.train.metric.rival_classes import evaluate, neighbour_batches
+from tbsr.train.metric.spliced import confusion_batches
 
 PAPER_FORM = MetricSettings(distance="root", gammas=(1.2, 1, 1.4), temperature=0, slope=0.3)
 

@@ -19,10 +19,10 @@ from scipy.signal import lfilter
 from sentences import Sentence, generate, words_of
 from voices import VOICES, Voice
 
-from tbsr.corpus.demo import MANIFEST, MODELS
-from tbsr.corpus.samples import Samples
-from tbsr.corpus.wsj_discs import BIGRAM, TRIGRAM
-from tbsr.corpus.wsj_tree import RATE
+from tbsr.corpus.audio.samples import Samples
+from tbsr.corpus.prepare.demo import MANIFEST, MODELS
+from tbsr.corpus.prepare.wsj_discs import BIGRAM, TRIGRAM
+from tbsr.corpus.prepare.wsj_tree import RATE
 
 SEED = 2009
 MODEL_SENTENCES = 3000

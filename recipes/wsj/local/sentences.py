@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from tbsr.text import read_lines
+from tbsr.text.reading import read_lines
 
 Sentence = tuple[str, ...]
 

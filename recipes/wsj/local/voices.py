@@ -9,8 +9,8 @@ import librosa
 import numpy as np
 import soundfile
 
-from tbsr.corpus.samples import Samples
-from tbsr.corpus.wsj_tree import RATE
+from tbsr.corpus.audio.samples import Samples
+from tbsr.corpus.prepare.wsj_tree import RATE
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from tbsr.analysis.eset.likelihood import train_ml
 from tbsr.analysis.eset.settings import EsetSettings
 from tbsr.analysis.eset.tokens import Data
 from tbsr.errors import TbsrError
-from tbsr.parallel import Workers, progress
+from tbsr.runtime.parallel import Workers, progress
 
 
 class Point(NamedTuple):

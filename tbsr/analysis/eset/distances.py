@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.analysis.eset.hmm import Models
-from tbsr.arrays import Floats, Ints, kernel
+from tbsr.runtime.arrays import Floats, Ints, kernel
 
 
 class Distances(NamedTuple):

@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 from tbsr.analysis.eset.curves import Curves, Point
 from tbsr.analysis.eset.report import run_name
 from tbsr.analysis.eset.tokens import Data
-from tbsr.plots import COLOURS, panels, picture
+from tbsr.pages.plots import COLOURS, panels, picture
 
 #: The rate axis ends this far below the lowest true rate, even if the smoothed rate starts lower.
 MARGIN = 5

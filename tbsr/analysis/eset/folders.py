@@ -11,10 +11,10 @@ from tbsr.corpus.holdout import hold_out
 from tbsr.corpus.inputs import read_data_dirs
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
-from tbsr.features.cepstra import FrontEnd
-from tbsr.orthography import learn_orthography
-from tbsr.parallel import Workers
-from tbsr.text import fold
+from tbsr.frontend.mfcc import FrontEnd
+from tbsr.runtime.parallel import Workers
+from tbsr.text.orthography import learn_orthography
+from tbsr.text.words import fold
 
 log = logging.getLogger(__name__)
 

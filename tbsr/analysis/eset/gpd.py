@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.analysis.eset.hmm import Models, score_token
-from tbsr.arrays import Floats, Ints, int64, kernel
-from tbsr.features.frames import Frames
+from tbsr.frontend.frames import Frames
+from tbsr.runtime.arrays import Floats, Ints, int64, kernel
 
 #: A mean or a standard deviation beyond this has diverged. Features are below 100.
 LIMIT = 1e30

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints, kernel
-from tbsr.features.frames import Frames
+from tbsr.frontend.frames import Frames
+from tbsr.runtime.arrays import Floats, Ints, kernel
 
 
 class Models(NamedTuple):

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.align.training import Trainer
-from tbsr.align.transcript import pronounce
+from tbsr.acoustic.transcript_graph import pronounce
 from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
-from tbsr.arrays import Floats, Ints
-from tbsr.corpus import an4
+from tbsr.corpus.prepare import an4
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
-from tbsr.features.frames import join
+from tbsr.frontend.frames import join
 from tbsr.lang.lexicon import Lexicon, read_lexicon
-from tbsr.parallel import Workers
-from tbsr.settings import AlignSettings
+from tbsr.runtime.arrays import Floats, Ints
+from tbsr.runtime.parallel import Workers
+from tbsr.settings.sections import AlignSettings
+from tbsr.train.viterbi import Trainer
 
 E_SET = tuple("BCDEGPTVZ")
 

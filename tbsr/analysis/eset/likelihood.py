@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tbsr.align.fitting import VARIANCE_FLOOR
+from tbsr.acoustic.gmm_fitting import VARIANCE_FLOOR
 from tbsr.analysis.eset.hmm import Models, viterbi
 from tbsr.analysis.eset.tokens import WordSet
-from tbsr.arrays import Floats, Ints
-from tbsr.features.moments import sums_by_label
+from tbsr.frontend.moments import sums_by_label
+from tbsr.runtime.arrays import Floats, Ints
 
 MOST_ITERATIONS = 30
 

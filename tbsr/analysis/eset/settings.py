@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tbsr.settings import within
+from tbsr.settings.sections import within
 
 
 @dataclass(frozen=True)

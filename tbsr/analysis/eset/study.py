@@ -10,11 +10,11 @@ from tbsr.analysis.eset.letters import An4, read_an4
 from tbsr.analysis.eset.report import format_csv, format_summary
 from tbsr.analysis.eset.settings import EsetSettings
 from tbsr.analysis.eset.tokens import assemble
-from tbsr.corpus.an4 import is_an4
-from tbsr.corpus.prepared import corpus_folder
+from tbsr.corpus.prepare.an4 import is_an4
+from tbsr.corpus.prepare.common import corpus_folder
 from tbsr.errors import TbsrError
-from tbsr.outputs import Ledger
-from tbsr.parallel import Workers
+from tbsr.runtime.outputs import Ledger
+from tbsr.runtime.parallel import Workers
 
 OWNER = "eset"
 FILES = CURVES, FIGURE, SUMMARY, LEFT_OUT = (

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.arrays import Floats, Ints
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
-from tbsr.features.cepstra import FrontEnd, design_front_end
-from tbsr.features.extract import common_rate, extract
-from tbsr.features.frames import Frames, join, with_deltas
-from tbsr.parallel import Workers
-from tbsr.settings import FeatureSettings
-from tbsr.text import fold
+from tbsr.frontend.extract import common_rate, extract
+from tbsr.frontend.frames import Frames, join, with_deltas
+from tbsr.frontend.mfcc import FrontEnd, design_front_end
+from tbsr.runtime.arrays import Floats, Ints
+from tbsr.runtime.parallel import Workers
+from tbsr.settings.sections import FeatureSettings
+from tbsr.text.words import fold
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from tbsr.analysis.gaussian.curves import Study
 from tbsr.analysis.gaussian.error_rates import bayes_error, bayes_threshold
-from tbsr.plots import COLOURS, panels
+from tbsr.pages.plots import COLOURS, panels
 
 PALE = 0.35  # the opacity of a simulated curve
 

@@ -14,8 +14,8 @@ from tbsr.analysis.gaussian.error_rates import bayes_error, bayes_threshold, res
 from tbsr.analysis.gaussian.figures import errors_figure, means_figure, variance_figure
 from tbsr.analysis.gaussian.regulariser import settled_gap
 from tbsr.analysis.gaussian.setting import Setting
-from tbsr.outputs import Ledger
-from tbsr.plots import picture
+from tbsr.pages.plots import picture
+from tbsr.runtime.outputs import Ledger
 
 #: The iteration estimate that the paper gives for its example.
 PUBLISHED_ESTIMATE = 2915

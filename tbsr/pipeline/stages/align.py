@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from tbsr import arrays
-from tbsr.align.training import Trainer
-from tbsr.align.transcript import pronounce
-from tbsr.align.tree import Tying
-from tbsr.align.viterbi import Alignment
-from tbsr.features.frames import Frames, join, with_deltas
+from tbsr.acoustic.transcript_graph import pronounce
+from tbsr.acoustic.tree import Tying
+from tbsr.acoustic.viterbi import Alignment
+from tbsr.frontend.frames import Frames, join, with_deltas
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import features, prepare
 from tbsr.pipeline.task import TRAIN
+from tbsr.runtime import arrays
+from tbsr.train.viterbi import Trainer
 
 log = logging.getLogger(__name__)
 

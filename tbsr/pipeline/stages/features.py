@@ -7,21 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
-from tbsr import arrays
-from tbsr.adapt.fmllr import MOST_FRAMES
-from tbsr.arrays import Floats, offsets_of
+from tbsr.acoustic.fmllr import MOST_FRAMES
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.pieces import Pieces, piece_lengths
 from tbsr.errors import TbsrError
-from tbsr.features.cepstra import FrontEnd, design_front_end
-from tbsr.features.extract import common_rate, extract
-from tbsr.features.frames import FRAMES_PER_SECOND, Frames, Stream, Subset
-from tbsr.files import read_json, write_json
-from tbsr.lazy import Computed
+from tbsr.frontend.extract import common_rate, extract
+from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, Stream, Subset
+from tbsr.frontend.mfcc import FrontEnd, design_front_end
+from tbsr.frontend.segments import Pieces
+from tbsr.frontend.vad import piece_lengths
 from tbsr.pipeline.encoded import encode_sets, load_encoded
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import TRAIN, is_held_out
-from tbsr.settings import Settings
+from tbsr.runtime import arrays
+from tbsr.runtime.arrays import Floats, offsets_of
+from tbsr.runtime.files import read_json, write_json
+from tbsr.runtime.lazy import Computed
+from tbsr.settings.sections import Settings
 
 log = logging.getLogger(__name__)
 

@@ -3,13 +3,13 @@
 import logging
 from functools import partial
 
-from tbsr import arrays
-from tbsr.arrays import Floats
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.phonegraph import PhoneGraph
+from tbsr.decode.matching.phonegraph import PhoneGraph
 from tbsr.pipeline.evaluated import parts_for
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import select
+from tbsr.runtime import arrays
+from tbsr.runtime.arrays import Floats
 
 log = logging.getLogger(__name__)
 

@@ -9,28 +9,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr import arrays
-from tbsr.arrays import Floats
 from tbsr.decode.decoder import Guide
-from tbsr.decode.lattice import Lattice, Weights
-from tbsr.decode.tuning import first_weights, tune
+from tbsr.decode.lattices.lattice import Lattice, Weights
+from tbsr.decode.lattices.tuning import first_weights, tune
 from tbsr.errors import FileError
-from tbsr.lang.habits import endings_of, heard_phones, save_habits
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import UNKNOWN
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.mce.folds import FOLDS, rival_banks
-from tbsr.mce.objective import neighbour_batches
-from tbsr.mce.spliced import confusion_batches
-from tbsr.mce.training import Checkpoint, initial_metric, train
+from tbsr.lang.pronunciation_probs import endings_of, heard_phones, save_habits
 from tbsr.metric.curves import write_curve
 from tbsr.metric.sparse import SparseMetric, blocks
-from tbsr.pipeline.confusions import load_confusions, training_folds
 from tbsr.pipeline.evaluated import make_pieces, parts_of
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import prepare, project, segment
-from tbsr.settings import SearchSettings, Settings
+from tbsr.pipeline.training_lattices import load_confusions, training_folds
+from tbsr.runtime import arrays
+from tbsr.runtime.arrays import Floats
+from tbsr.settings.sections import SearchSettings, Settings
 from tbsr.templates.index import Index, build_index
+from tbsr.train.folds import FOLDS, rival_banks
+from tbsr.train.metric.descent import Checkpoint, initial_metric, train
+from tbsr.train.metric.rival_classes import neighbour_batches
+from tbsr.train.metric.spliced import confusion_batches
 
 log = logging.getLogger(__name__)
 

@@ -7,18 +7,18 @@ from itertools import chain, compress
 from pathlib import Path
 from textwrap import shorten
 
-from tbsr import arrays
 from tbsr.errors import FileError
-from tbsr.files import read_json, share, write_json
 from tbsr.lang import lexicon as lexicons
 from tbsr.lang.arpa_writer import write_arpa
 from tbsr.lang.kneser_ney import model_of_sentences
 from tbsr.lang.lexicon import Lexicon, save_lexicon, write_lexicon
+from tbsr.lang.lexicon_setup import sentences_in
 from tbsr.lang.ngram import Ngrams, compile_ngrams
 from tbsr.lang.positions import Inventory, suits_positions, with_positions
-from tbsr.lang.wording import sentences_in
-from tbsr.orthography import save_orthography
 from tbsr.pipeline.job import Job, View
+from tbsr.runtime import arrays
+from tbsr.runtime.files import read_json, share, write_json
+from tbsr.text.orthography import save_orthography
 
 log = logging.getLogger(__name__)
 

@@ -5,23 +5,23 @@ from itertools import compress
 
 import numpy as np
 
-from tbsr import arrays
-from tbsr.adapt.training import Speakers, Transforms
-from tbsr.align.fitting import fit_mixtures
-from tbsr.align.gmm import Mixtures
-from tbsr.align.segments import count_habits
-from tbsr.align.training import Trainer
-from tbsr.align.tree import FIRST_SPOKEN, Tying
-from tbsr.align.viterbi import Alignment
-from tbsr.decode.listener import Listener
-from tbsr.features.frames import Frames, Stream
-from tbsr.features.lda import Projection, fit_projection
-from tbsr.lang.habits import Habits
-from tbsr.mce import gathering
-from tbsr.mce.gaussians import train_mixtures
-from tbsr.pipeline.confusions import load_confusions, save_confusions
+from tbsr.acoustic.aligned_phones import count_habits
+from tbsr.acoustic.gmm import Mixtures
+from tbsr.acoustic.gmm_fitting import fit_mixtures
+from tbsr.acoustic.hmm import Listener
+from tbsr.acoustic.tree import FIRST_SPOKEN, Tying
+from tbsr.acoustic.viterbi import Alignment
+from tbsr.frontend.frames import Frames, Stream
+from tbsr.frontend.lda import Projection, fit_projection
+from tbsr.lang.pronunciation_probs import Habits
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import align, features, prepare
+from tbsr.pipeline.training_lattices import load_confusions, save_confusions
+from tbsr.runtime import arrays
+from tbsr.train import lattice_generation as gathering
+from tbsr.train.gmm_mce import train_mixtures
+from tbsr.train.sat import Speakers, Transforms
+from tbsr.train.viterbi import Trainer
 
 #: The speakers' first transforms are fitted in so many rounds, to an HMM with so few Gaussians
 #: that it cannot give any speaker their own.

@@ -6,16 +6,16 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from tbsr.corpus.datadir import read_transcripts
+from tbsr.corpus.layouts.kaldi import read_transcripts
 from tbsr.corpus.table import format_table
-from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.files import read_json, write_json
+from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.overlap import overlap_of
 from tbsr.pipeline.plan import STAGES
 from tbsr.pipeline.stages import features, search
 from tbsr.pipeline.stages.score_report import write_report
 from tbsr.report.scored import Scored, write_labels
+from tbsr.runtime.files import read_json, write_json
 from tbsr.scoring.bootstrap import interval
 from tbsr.scoring.details import write_details
 from tbsr.scoring.wer import Counts, count_utterances, percent

@@ -4,11 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from tbsr import arrays
-from tbsr.config import to_table
-from tbsr.corpus.datadir import read_transcripts
-from tbsr.decode.lattice import Weights
-from tbsr.files import read_json
+from tbsr.corpus.layouts.kaldi import read_transcripts
+from tbsr.decode.lattices.lattice import Weights
 from tbsr.metric.curves import read_curve
 from tbsr.metric.sparse import SparseMetric
 from tbsr.pipeline.evaluated import parts_for, parts_of
@@ -18,11 +15,14 @@ from tbsr.pipeline.stages import features, metric
 from tbsr.report.causes import advise
 from tbsr.report.clips import Clip, clip_name, write_clip
 from tbsr.report.figures import Plot, learning_plot, sparsity_plot, tuning_plot
+from tbsr.report.phrasing import overlap
 from tbsr.report.scored import AUDIO, read_details
 from tbsr.report.scores import Diagnosis, Section, Setting, Setup, report_page
-from tbsr.report.wording import overlap
-from tbsr.settings import Settings
-from tbsr.text import fold
+from tbsr.runtime import arrays
+from tbsr.runtime.files import read_json
+from tbsr.settings.config import to_table
+from tbsr.settings.sections import Settings
+from tbsr.text.words import fold
 
 
 def write_report(job: Job, results: Mapping[str, Any]) -> None:

@@ -6,17 +6,18 @@ from functools import cache
 from pathlib import Path
 
 from tbsr.corpus.utterance import save_utterances
-from tbsr.decode.lattice import Weights
-from tbsr.decode.rescoring import Rescorer
-from tbsr.decode.tuning import first_weights, is_free, tune
-from tbsr.features.frames import FRAMES_PER_SECOND
-from tbsr.files import read_json, share, write_json
-from tbsr.model import write_manifest
+from tbsr.decode.lattices.alternatives import Alternatives
+from tbsr.decode.lattices.lattice import Weights
+from tbsr.decode.lattices.rescoring import Rescorer
+from tbsr.decode.lattices.tuning import first_weights, is_free, tune
+from tbsr.frontend.frames import FRAMES_PER_SECOND
+from tbsr.model.manifest import write_manifest
 from tbsr.pipeline.evaluated import SHARED_PARTS, VIEW_PARTS, parts_for, parts_of
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.searched import Searched
 from tbsr.pipeline.stages import features
-from tbsr.transcript import Alternatives, Transcript
+from tbsr.runtime.files import read_json, share, write_json
+from tbsr.transcript import Transcript
 
 log = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 import logging
 
-from tbsr import arrays
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import align, features, project
 from tbsr.pipeline.surplus import with_surplus
+from tbsr.runtime import arrays
 from tbsr.templates.bank import Bank, build_bank
 from tbsr.templates.database import Templates, cut_templates
 

@@ -4,15 +4,15 @@ import logging
 from functools import partial
 from pathlib import Path
 
-from tbsr import arrays
-from tbsr.arrays import Floats
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.pieces import Pieces
-from tbsr.decode.timefilter import Selection
-from tbsr.features.frames import Frames, join
-from tbsr.files import read_json, write_json
+from tbsr.decode.matching.timefilter import Selection
+from tbsr.frontend.frames import Frames, join
+from tbsr.frontend.segments import Pieces
 from tbsr.pipeline.evaluated import make_pieces, parts_for
 from tbsr.pipeline.job import Job
+from tbsr.runtime import arrays
+from tbsr.runtime.arrays import Floats
+from tbsr.runtime.files import read_json, write_json
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""The acoustic model: a `Scorer` of tied states, the GMM-HMM, forced alignment and fMLLR."""

@@ -1,1 +1,0 @@
-"""Speaker adaptation: an affine transform that takes each speaker's frames to a common space."""

@@ -1,0 +1,1 @@
+"""Praat's TextGrids and ELAN's files."""

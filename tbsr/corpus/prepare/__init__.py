@@ -1,0 +1,1 @@
+"""The known corpora, from their published form to Kaldi data folders."""

@@ -1,0 +1,1 @@
+"""Word lattices, and what is read from them."""

@@ -1,0 +1,97 @@
+"""Choosing the search's weights by the word errors that they give on lattices."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from tbsr.decode.lattices.lattice import (
+    Lattice,
+    Weights,
+    arc_costs,
+    best_path,
+    concatenate,
+    fixed_weights,
+)
+from tbsr.lang.prefix_tree import PAUSE
+from tbsr.scoring.wer import count_errors, percent
+from tbsr.settings.sections import SearchSettings
+
+FIRST_GUESS = Weights(lm_weight=26.0, word_penalty=20.0, hmm_weight=0.5)
+#: The grid around the weights that the lattices were made with.
+LM_FACTORS = 1.1 ** np.arange(-5, 6)
+PENALTY_STEPS = 10.0 * np.arange(-4, 5)
+HMM_STEPS = 0.1 * np.arange(-3, 4)
+#: A move this long must save so many errors, or a small tuning set would be followed too far.
+LONG_MOVE, MOVE_ERRORS = Weights(10.0, 40.0, 0.3), 2
+
+
+class Tuned(NamedTuple):
+    weights: Weights
+    wer: float  # averaged over nearby weights, which makes it less of a lottery
+    grid: Sequence[tuple[float, ...]]  # the weights, then WER
+
+
+def first_weights(settings: SearchSettings) -> Weights:
+    """The weights that the settings fix, and a guess at the others."""
+    return fixed_weights(settings, FIRST_GUESS)
+
+
+def is_free(settings: SearchSettings) -> list[bool]:
+    """For each weight, whether the settings leave it to be tuned."""
+    return [getattr(settings, name) is None for name in Weights._fields]
+
+
+def tune(
+    lattices: Sequence[Lattice],
+    references: Sequence[Sequence[str]],
+    words: Sequence[str],
+    start: Weights,
+    settings: SearchSettings,
+) -> Tuned:
+    """The best weights near `start`, of those that `settings` leaves free."""
+    shares = (start.hmm_weight + HMM_STEPS).round(6)
+    ranges = (
+        (start.lm_weight * LM_FACTORS).round(6),
+        start.word_penalty + PENALTY_STEPS,
+        shares[(shares >= 0) & (shares <= 1)],
+    )
+    axes = [
+        own.tolist() if free else [fixed]
+        for own, free, fixed in zip(ranges, is_free(settings), start, strict=True)
+    ]
+    grid = [Weights(*point) for point in product(*axes)]
+    rates = np.array(_error_rates(lattices, references, words, grid))
+    shaped = rates.reshape([*map(len, axes)])
+    smoothed = gaussian_filter(shaped, sigma=1, mode="nearest").ravel()
+    moves = ((np.subtract(grid, start) / LONG_MOVE) ** 2).sum(axis=1)
+    best = np.argmin(smoothed + percent(MOVE_ERRORS, sum(map(len, references))) * moves)
+    table = [(*weights, rate) for weights, rate in zip(grid, rates.tolist(), strict=True)]
+    return Tuned(grid[best], float(smoothed[best]), table)
+
+
+def _error_rates(
+    lattices: Sequence[Lattice],
+    references: Sequence[Sequence[str]],
+    words: Sequence[str],
+    grid: Sequence[Weights],
+) -> list[float]:
+    """One path through all the lattices in a row for each point. Most sentences come up again."""
+    whole, total = concatenate(lattices), sum(map(len, references))
+    ends = np.cumsum([len(lattice.words) for lattice in lattices])
+
+    @cache
+    def errors(utterance: int, found: tuple[int, ...]) -> int:
+        return count_errors(references[utterance], [words[word] for word in found]).errors
+
+    def rate(weights: Weights) -> float:
+        path = best_path(whole, arc_costs(whole, weights))
+        path = path[whole.words[path] != PAUSE]
+        found, cuts = whole.words[path].tolist(), [0, *np.searchsorted(path, ends).tolist()]
+        sentences = (tuple(found[start:stop]) for start, stop in pairwise(cuts))
+        return percent(sum(map(errors, range(len(lattices)), sentences)), total)
+
+    return [rate(weights) for weights in grid]

@@ -1,0 +1,1 @@
+"""Template matching: the time filter, DTW and the phone graph."""

@@ -1,0 +1,107 @@
+"""How far each input frame is from the template frames of each class."""
+
+import numpy as np
+
+from tbsr.decode.matching.dtw import Warping, shape_distances
+from tbsr.decode.matching.hits import Hits
+from tbsr.metric.loss import soft_minimum
+from tbsr.runtime.arrays import HUGE, Floats, Ints, kernel, leaf
+from tbsr.runtime.parallel import shards
+from tbsr.templates.index import Index
+
+#: Costs are stored as bytes, in multiples of this above the best class of their frame.
+COST_STEP, _MOST_STEPS = np.float32(0.5), np.float32(255)
+TEMPERATURE = 4.0
+#: A large class has near frames by chance, and pays this much for each nat of its size.
+SIZE_PENALTY = 1.6
+#: The hits of so many pairs stay in the cache.
+CACHED_PAIRS = 2048
+
+
+def open_class_costs(hits: Hits, index: Index) -> tuple[Floats, Floats]:
+    """For each pair, a soft minimum over its hits, and each hit's share in that."""
+    sizes = np.diff(index.offsets)
+    costs, shares = soft_minimum(hits.distances, TEMPERATURE)
+    costs += SIZE_PENALTY * np.log(sizes[hits.classes] / sizes.mean())
+    return costs, shares
+
+
+def class_costs(
+    hits: Hits, centroids: Floats, index: Index, warping: Warping
+) -> tuple[Floats, Ints]:
+    """The cost of each frame's best class, (T,), and of every class above that, (classes, T).
+
+    A closed class has no hits, and gets the cost of its Gaussian, shifted by what the hits gained
+    over the Gaussians in that frame's open classes. A frame at which no class is open takes each
+    class's gain from the nearest frames that have some.
+    """
+    parts = (slice(own.start, own.stop) for own in shards(len(hits.times), CACHED_PAIRS))
+    measured = [open_class_costs(Hits._make(own[part] for own in hits), index)[0] for part in parts]
+    gains = np.concatenate(measured) - centroids[hits.classes, hits.times]
+    seen, places = np.unique(hits.times, return_inverse=True)
+    means = (np.bincount(places, gains) / np.bincount(places)).astype(np.float32)
+    between = np.interp(np.arange(centroids.shape[1]), seen, np.arange(len(seen)))
+    costs = _with_gains(centroids, hits.classes, places, gains.astype(np.float32), means, between)
+    return as_bytes(shape_distances(costs, warping.root_scale))
+
+
+@kernel
+def _with_gains(
+    centroids: Floats, classes: Ints, places: Ints, gains: Floats, means: Floats, between: Floats
+) -> Floats:
+    """Frames with hits are counted by `places`, and `between` puts each frame on that scale."""
+    lower = between.astype(np.uint32)
+    shares, costs = (between - lower).astype(np.float32), np.empty_like(centroids)
+    own, pair = np.zeros(len(means) + 1, np.float32), 0
+    for label in range(len(costs)):
+        for place in range(len(means)):
+            own[place] = means[place]
+        while pair < len(classes) and classes[pair] == label:
+            own[places[pair]], pair = gains[pair], pair + 1
+        for t in range(len(lower)):
+            before, after = own[lower[t]], own[lower[t] + np.uint32(1)]
+            costs[label, t] = centroids[label, t] + before + shares[t] * (after - before)
+    return costs
+
+
+@kernel
+def as_bytes(costs: Floats) -> tuple[Floats, Ints]:
+    """Each frame's least cost, and the steps above that, from costs of (classes, T)."""
+    floors, steps = np.full(costs.shape[1], HUGE), np.empty(costs.shape, np.uint8)
+    for own in costs:
+        for t in range(len(floors)):
+            floors[t] = min(floors[t], own[t])
+    for row in range(len(costs)):
+        own, out = costs[row], steps[row]
+        for t in range(len(floors)):
+            out[t] = np.int32(min((own[t] - floors[t]) / COST_STEP + np.float32(0.5), _MOST_STEPS))
+    return floors, steps
+
+
+@kernel
+def best_in_any_context(costs: Ints, ranges: Ints) -> Ints:
+    """(phones * POSITIONS, T): the cost of each position of each phone in its best class."""
+    bounds = ranges.reshape(-1, 2)
+    best = np.full((len(bounds), costs.shape[1]), _MOST_STEPS, np.uint8)
+    for root, (low, high) in enumerate(bounds):
+        for label in range(low, high):
+            own, out = costs[label], best[root]
+            for t in range(len(out)):
+                out[t] = min(out[t], own[t])
+    return best
+
+
+@leaf
+def splice_costs(costs: Ints, classes: tuple[int, int, int], start: int, out: Floats) -> None:
+    """Fill ``out[n]`` with the least cost of n frames from `start` in three classes in turn.
+
+    ``D[n, k] = costs[classes[k], start + n - 1] + min(D[n - 1, k], D[n - 1, k - 1])``
+    """
+    first, middle, last = classes
+    a, b, c = np.float32(0), HUGE, HUGE
+    out[0] = HUGE
+    for t in range(start, start + len(out) - 1):
+        c = min(c, b) + np.float32(costs[last, t])
+        b = (min(b, a) if t > start else HUGE) + np.float32(costs[middle, t])
+        a += np.float32(costs[first, t])
+        out[t - start + 1] = c * COST_STEP

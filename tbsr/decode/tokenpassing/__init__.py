@@ -1,0 +1,1 @@
+"""What both searches share: tokens, their moves, and their traceback."""

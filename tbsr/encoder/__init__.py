@@ -1,1 +1,0 @@
-"""Frames from a pretrained speech encoder, in place of cepstra."""

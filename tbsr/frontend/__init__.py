@@ -1,0 +1,1 @@
+"""From audio to segments of features: MFCC, CMN, VAD, pretrained encoders and projections."""

@@ -1,0 +1,1 @@
+"""Frames from a pretrained speech encoder, in place of MFCC."""

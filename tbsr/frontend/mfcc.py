@@ -1,0 +1,119 @@
+"""Mel cepstra, and their mean normalisation."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tbsr.frontend.frames import FRAMES_PER_SECOND
+from tbsr.runtime.arrays import Bools, Floats, Ints, kernel
+from tbsr.runtime.lazy import Spool
+from tbsr.runtime.parallel import shards
+from tbsr.settings.sections import FeatureSettings
+
+WINDOW_SECONDS = 0.025
+PRE_EMPHASIS = np.float32(0.97)
+#: A recording's level is this percentile of its frames' power. The next two are below it.
+LEVEL_PERCENTILE = 98
+SPEECH_DB = 25
+FLOOR_DB = 70
+#: Speech is rare if some frames, but under this share, are so far above the quietest tenth.
+FEWEST_ACTIVE, RARE, ACTIVE_DB = 20, 0.1, 10
+#: A recording whose power varies by less than this holds no speech.
+STEADY_DB = 4
+
+
+class FrontEnd(NamedTuple):
+    """The filters of the analysis. A model stores them, so no library update can change it."""
+
+    rate: Ints  # (1,) samples a second
+    window: Floats  # (samples,)
+    mel: Floats  # (frequency bins, bands)
+    dct: Floats  # (bands, cepstra)
+
+
+class Cepstra(NamedTuple):
+    """An utterance or a part of one, before normalisation."""
+
+    values: Floats  # (frames, cepstra)
+    loud: Bools  # (frames,) probably speech
+
+
+def design_front_end(rate: int, settings: FeatureSettings) -> FrontEnd:
+    """The filters for audio at this sampling rate."""
+    import librosa  # these are slow to import, and a trained model has no need of them
+    import scipy.fft
+
+    window = librosa.filters.get_window("hamming", round(rate * WINDOW_SECONDS), fftbins=False)
+    size = 1 << (len(window) - 1).bit_length()
+    mel = librosa.filters.mel(
+        sr=rate, n_fft=size, n_mels=settings.bands, fmin=40, fmax=0.475 * rate, htk=True, norm=None
+    )
+    dct = scipy.fft.dct(np.eye(settings.bands), norm="ortho")[:, : settings.cepstra]
+    filters = (np.ascontiguousarray(array, np.float32) for array in (window, mel.T, dct))
+    return FrontEnd(np.array([rate]), *filters)
+
+
+def analyse(front_end: FrontEnd, blocks: Iterable[Floats]) -> Cepstra:
+    """All that `analyse_blocks` gives, as one."""
+    empty = Cepstra(np.empty((0, front_end.dct.shape[1]), np.float32), np.empty(0, bool))
+    values, loud = zip(empty, *analyse_blocks(front_end, blocks), strict=True)
+    return Cepstra(np.concatenate(values), np.concatenate(loud))
+
+
+def analyse_blocks(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Cepstra]:
+    """The cepstra of a recording's blocks of samples, once its level is known.
+
+    There are none if it is shorter than a frame, silent or steady noise.
+    """
+    powers, totals = Spool(), [np.empty(0, np.float32)]
+    for power in _mel_powers(front_end, blocks):
+        powers.add(power)
+        totals.append(power.sum(axis=1))
+    total = np.concatenate(totals)
+    if len(total) and total.max() > max(total.min() * 10 ** (STEADY_DB / 10), 1e-9):
+        level = _level(total[total > 0])
+        for power, own in zip(powers, totals[1:], strict=True):
+            values = np.log(power + level * 10 ** (-FLOOR_DB / 10)) @ front_end.dct
+            yield Cepstra(values, own > level * 10 ** (-SPEECH_DB / 10))
+
+
+def _level(powers: Floats) -> float:
+    """Where speech is rare, the percentile of all the frames would be the level of the room."""
+    active = powers[powers > np.percentile(powers, 10) * 10 ** (ACTIVE_DB / 10)]
+    rare = FEWEST_ACTIVE <= len(active) < RARE * len(powers)
+    return float(np.percentile(active if rare else powers, LEVEL_PERCENTILE))
+
+
+def _mel_powers(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Floats]:
+    """(frames, bands), computed a few frames at a time so that spectra stay in the cache."""
+    rate, width = int(front_end.rate[0]), len(front_end.window) + 1
+    size, mel = 2 * (len(front_end.mel) - 1), front_end.mel.repeat(2, axis=0)  # real, imaginary
+    held, dropped, done = np.empty(0, np.float32), 0, 0  # samples, and frames
+    for block in blocks:
+        held = np.concatenate([held, block])
+        numbers = np.arange(done, (dropped + len(held)) * FRAMES_PER_SECOND // rate + 1)
+        starts = numbers * rate // FRAMES_PER_SECOND - dropped
+        count = int(np.count_nonzero(starts + width <= len(held)))
+        power = np.empty((count, front_end.mel.shape[1]), np.float32)
+        for few in shards(count, 256):
+            frames = _windowed(held, starts[few.start : few.stop], front_end.window, size)
+            parts = np.fft.rfft(frames).view(np.float32)
+            power[few.start : few.stop] = np.square(parts, out=parts) @ mel
+        held, dropped, done = held[starts[count] :], dropped + starts[count], done + count
+        yield power
+
+
+@kernel
+def _windowed(samples: Floats, starts: Ints, window: Floats, size: int) -> Floats:
+    """(frames, size): each less its mean, pre-emphasised, windowed and padded with zeros."""
+    frames = np.zeros((len(starts), size), np.float32)
+    for number, start in enumerate(starts):
+        own, out = samples[start : start + len(window) + 1], frames[number]
+        total = 0.0
+        for n in range(len(own)):
+            total += own[n]
+        mean, later = np.float32(total / len(own)), own[1:]
+        for n in range(len(window)):
+            out[n] = (later[n] - mean - PRE_EMPHASIS * (own[n] - mean)) * window[n]
+    return frames

@@ -1,0 +1,45 @@
+"""Utterances as the pieces in which they are decoded, so that memory stays bounded."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from tbsr.decode.lattices.lattice import Lattice, concatenate
+from tbsr.runtime.arrays import Floats
+from tbsr.runtime.lazy import Computed
+
+Item = TypeVar("Item")
+
+
+class Pieces(NamedTuple):
+    frames: Sequence[Floats]  # of each piece
+    counts: list[int]  # of each utterance
+    transforms: Sequence[Floats] = ()  # that adapted the frames: one for each speaker
+
+    def each(self, results: Iterable[Item]) -> Iterator[list[Item]]:
+        """The results of each utterance, given one for each piece."""
+        remaining = iter(results)
+        return (list(islice(remaining, count)) for count in self.counts)
+
+    def regroup(self, lattices: Iterable[Lattice]) -> Iterator[Lattice]:
+        """The lattice of each utterance, given those of the pieces."""
+        return map(concatenate, self.each(lattices))
+
+    def joined(self) -> "Pieces":
+        """With each utterance's pieces as one."""
+        runs = [own for own in self.each(range(len(self.frames))) if own]
+        frames = Computed(lambda n: np.concatenate([self.frames[p] for p in runs[n]]), len(runs))
+        return Pieces(frames, [min(count, 1) for count in self.counts])
+
+    def owners(self) -> list[int]:
+        """The utterance of each piece."""
+        return np.repeat(np.arange(len(self.counts)), self.counts).tolist()
+
+    def by_speaker(self, speakers: Sequence[str]) -> list[list[int]]:
+        """The pieces of each speaker, given each utterance's speaker."""
+        groups: dict[str, list[int]] = {}
+        for piece, utterance in enumerate(self.owners()):
+            groups.setdefault(speakers[utterance], []).append(piece)
+        return list(groups.values())

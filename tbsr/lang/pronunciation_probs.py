@@ -1,0 +1,63 @@
+"""How the training speakers said each word, and how often they paused after it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile
+from pathlib import Path
+
+from tbsr.lang.lexicon import SILENCE, UNKNOWN, Lexicon
+from tbsr.lang.prefix_tree import Ending
+from tbsr.runtime.files import read_json, write_json
+
+#: The lexicon's likeliest pronunciation counts as so many examples, and the rate of pauses after
+#: all words as so many.
+LEXICON_EXAMPLES, PAUSE_EXAMPLES = 1.0, 4.0
+TIE_BREAK = 0.01  # nats
+
+#: How often a word was said with these phones, and whether a pause followed.
+Habits = Counter[tuple[str, tuple[int, ...], bool]]
+
+
+def endings_of(words: Sequence[str], lexicon: Lexicon, habits: Habits) -> Iterator[Ending]:
+    """Each pronunciation whose phones were all heard, with costs that follow the habits.
+
+    Pauses are counted by the sound, so that only the language model tells homophones apart.
+    Where it cannot, the one that was said more often wins.
+    """
+    heard, said = heard_phones(habits), Counter[tuple[str, tuple[int, ...]]]()
+    sounds, pauses = Counter[tuple[int, ...]](), Counter[tuple[int, ...]]()
+    for (spelling, phones, paused), count in habits.items():
+        said[spelling, phones] += count
+        sounds[phones] += count
+        pauses[phones] += count * paused
+    usual = (pauses.total() + 1) / (sounds.total() + 2)
+    for word, spelling in enumerate(words):
+        ways = lexicon.entries.get(spelling, ())
+        weights = [said[spelling, own] + LEXICON_EXAMPLES * math.exp(-cost) for own, cost in ways]
+        for (own, _), weight in zip(ways, weights, strict=True):
+            phones = _trimmed(_trimmed(own)[::-1])[::-1]
+            if phones and heard.issuperset(phones):
+                pause = (pauses[own] + PAUSE_EXAMPLES * usual) / (sounds[own] + PAUSE_EXAMPLES)
+                cost = math.log(max(weights) / weight)
+                cost += TIE_BREAK * (1 - (said[spelling, own] + 1) / (sounds[own] + 1))
+                yield Ending(phones, word, (cost - math.log(1 - pause), cost - math.log(pause)))
+
+
+def heard_phones(habits: Habits) -> set[int]:
+    return {SILENCE, *(phone for _, phones, _ in habits for phone in phones)} - {UNKNOWN}
+
+
+def save_habits(path: Path, habits: Habits) -> None:
+    write_json(path, [[*key, count] for key, count in habits.items()])
+
+
+def load_habits(path: Path) -> Habits:
+    return Counter(
+        {(word, tuple(phones), paused): n for word, phones, paused, n in read_json(path)}
+    )
+
+
+def _trimmed(phones: Sequence[int]) -> tuple[int, ...]:
+    """A pause before or after a word is the search's to choose."""
+    return tuple(dropwhile(lambda phone: phone == SILENCE, phones))

@@ -1,1 +1,0 @@
-"""MCE training of the recogniser's metric, through DTW."""

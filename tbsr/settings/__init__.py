@@ -1,0 +1,1 @@
+"""The settings, and their forms in files and on the command line."""

@@ -1,0 +1,1 @@
+"""MCE training of the class-dependent metric."""
