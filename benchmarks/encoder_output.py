@@ -39,7 +39,7 @@ Heard = list[tuple[tuple[str, ...], np.ndarray]]
 
 
 @torch.inference_mode()
-def hear(utterances: list[Utterance], model, processor) -> Heard:
+def extract(utterances: list[Utterance], model, processor) -> Heard:
     heard, rate = [], processor.feature_extractor.sampling_rate
     for utterance in utterances:
         inputs = processor(read_audio(utterance, rate), sampling_rate=rate, return_tensors="pt")
@@ -100,7 +100,9 @@ def main() -> None:
     processor = AutoProcessor.from_pretrained(arguments.encoder)
     has_dev = (task / "dev").is_dir()
     own = read(task / "dev") if has_dev else hold_out(read(task / "train"), AlignSettings.held_out)
-    tuning, test = (hear(utterances, model, processor) for utterances in (own, read(task / "test")))
+    tuning, test = (
+        extract(utterances, model, processor) for utterances in (own, read(task / "test"))
+    )
     search = LexiconSearch(task, work, processor.tokenizer)
     weights = min(
         product(LM_WEIGHTS, WORD_SCORES), key=lambda own: search.errors(tuning, own).errors

@@ -19,7 +19,7 @@ from tbsr.runtime.parallel import local_workers
 def main(model: Path, data: Path) -> bool:
     recognizer, utterances = Recognizer.load(model), read_data_dir(data, need_text=False)
     recognizer.transcribe(utterances[0].source)
-    network, spent = recognizer.ear.encoder.network, []
+    network, spent = recognizer.front_end.encoder.network, []
     encode = network.encode
 
     def timed(*arguments):

@@ -16,7 +16,7 @@ import numba
 import numpy as np
 
 from tbsr import Recognizer
-from tbsr.acoustic import hmm as listener
+from tbsr.acoustic import hmm as hmm
 from tbsr.corpus.inputs import read_data_dir
 from tbsr.decode import decoder
 from tbsr.decode.firstpass import viterbi as hmmpass
@@ -50,8 +50,8 @@ def warping(_, selection, templates, index, *__):
 
 #: Where each is called, its name, and its arithmetic and bytes read. A search follows pointers.
 KERNELS = [
-    (hmmpass, "_hmm_pass", None),
-    (listener, "state_costs", gaussians),
+    (hmmpass, "_first_pass", None),
+    (hmm, "state_costs", gaussians),
     (hits, "_find_hits", nearest),
     (decoder, "make_queries", norms),
     (phonegraph, "match", warping),

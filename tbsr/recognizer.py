@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tbsr.acoustic.adaptation import Labeller, Normaliser, recognising
-from tbsr.acoustic.aligner import MISFIT, align_pieces, timed, warn_of_unknown
+from tbsr.acoustic.adaptation import Labeller, LdaFmllr, recognising
+from tbsr.acoustic.aligner import MISFIT, align_segments, timed, warn_of_oov
 from tbsr.corpus.audio.reading import Reader, array_reader, read_blocks
 from tbsr.corpus.utterance import Utterance, whole_file
 from tbsr.decode import phoneloop
@@ -20,7 +20,7 @@ from tbsr.decode.lattices.rescoring import Rescorer
 from tbsr.enrol.vocabulary import extended_lexicon
 from tbsr.errors import AudioError, FileError, TbsrError
 from tbsr.explain.explanation import Explanation
-from tbsr.frontend.extraction import Ear
+from tbsr.frontend.extraction import FrontEnd
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.model.assembly import Parts
 from tbsr.model.manifest import Model, ReplacedError
@@ -49,8 +49,8 @@ class Recognizer:
     """
 
     parts: Parts
-    ear: Ear
-    normaliser: Normaliser
+    front_end: FrontEnd
+    lda_fmllr: LdaFmllr
     label: Labeller
     decoder: Decoder
     weights: Weights
@@ -97,10 +97,10 @@ class Recognizer:
                 weights = phoneloop.WEIGHTS._replace(hmm_weight=weights.hmm_weight)
                 label = recognising(decoder.language, phoneloop.WEIGHTS)
             rescorer = Rescorer(rescore_file, decoder.language.words) if rescore_file else None
-            normaliser = parts.normaliser(decoder.listener.tying)
-            ear = parts.ear(fspath(encoder) if encoder else None)
+            lda_fmllr = parts.lda_fmllr(decoder.hmm.tying)
+            front_end = parts.front_end(fspath(encoder) if encoder else None)
             model.check_unchanged()
-            return cls(parts, ear, normaliser, label, decoder, weights, rescorer)
+            return cls(parts, front_end, lda_fmllr, label, decoder, weights, rescorer)
 
         try:
             return assemble(Model(folder))
@@ -149,8 +149,8 @@ class Recognizer:
         samples = np.concatenate(blocks)
         said = None if words is None else self.parts.orthography.spoken(words)
         with local_workers(1) as workers:
-            heard = self.ear.hear([utterance], read, workers)
-            frames = list(self.normaliser.apply(heard.pieces, [""], workers, self.label).frames)
+            features = self.front_end.extract([utterance], read, workers)
+            frames = list(self.lda_fmllr.apply(features.segments, [""], workers, self.label).frames)
             samples /= np.abs(samples).max(initial=1)
             return explain(explainer, utterance.id, samples, frames, said)
 
@@ -162,18 +162,20 @@ class Recognizer:
         read: Reader = read_blocks,
     ) -> Iterator[Transcript]:
         """The transcripts in order: after adapting to all speakers, each as soon as it is ready."""
-        heard = self.ear.hear(utterances, read, workers)
+        features = self.front_end.extract(utterances, read, workers)
         speakers = [utterance.speaker for utterance in utterances]
-        pieces = self.normaliser.apply(heard.pieces, speakers, workers, self.label)
+        segments = self.lda_fmllr.apply(features.segments, speakers, workers, self.label)
 
-        def decode(piece: int) -> _Decoded:
-            lattice = self._lattice(pieces.frames[piece])
+        def decode(segment: int) -> _Decoded:
+            lattice = self._lattice(segments.frames[segment])
             words = self._alternatives(lattice).timed_words()
             return _Decoded(int(lattice.times[-1]), words, lattice if alternatives else None)
 
-        results = pieces.each(workers.map(decode, range(len(pieces.frames)), "decoding"))
-        for utterance, duration, problem, own in zip(utterances, *heard[1:], results, strict=True):
-            lattices = [piece.lattice for piece in own if piece.lattice]
+        results = segments.each(workers.map(decode, range(len(segments.frames)), "decoding"))
+        for utterance, duration, problem, own in zip(
+            utterances, *features[1:], results, strict=True
+        ):
+            lattices = [segment.lattice for segment in own if segment.lattice]
             kept = self._alternatives(concatenate(lattices)) if alternatives else None
             yield Transcript(utterance, duration, _in_a_row(own), [], kept, problem)
 
@@ -181,17 +183,19 @@ class Recognizer:
         self, utterances: Sequence[Utterance], workers: Workers, read: Reader = read_blocks
     ) -> Iterator[Transcript]:
         """Align each utterance with its words, after adapting to its speaker."""
-        parts, listener = self.parts, self.parts.listener("ml")
+        parts, hmm = self.parts, self.parts.hmm("ml")
         utterances = [replace(u, words=parts.orthography.clean(u.words or ())) for u in utterances]
         said = [parts.orthography.spoken(u.words or ()) for u in utterances]
-        heard = self.ear.hear(utterances, read, workers)
+        features = self.front_end.extract(utterances, read, workers)
         lexicon = extended_lexicon(parts, None, said)[0]
-        warn_of_unknown(utterances, lexicon)
-        hmm = parts.normaliser(), listener, lexicon
-        results, _ = align_pieces(utterances, heard.pieces.joined(), *hmm, workers)
-        for utterance, duration, problem, own in zip(utterances, *heard[1:], results, strict=True):
+        warn_of_oov(utterances, lexicon)
+        hmm = parts.lda_fmllr(), hmm, lexicon
+        results, _ = align_segments(utterances, features.segments.joined(), *hmm, workers)
+        for utterance, duration, problem, own in zip(
+            utterances, *features[1:], results, strict=True
+        ):
             if own:
-                spans = timed(own[1], listener.tying, utterance.words or (), parts.inventory.plain)
+                spans = timed(own[1], hmm.tying, utterance.words or (), parts.inventory.plain)
                 yield Transcript(utterance, duration, *spans)
             else:
                 problem = problem or (f"{utterance.id}: {MISFIT}" if utterance.words else None)
@@ -227,9 +231,9 @@ def _only(transcripts: Iterator[Transcript]) -> Transcript:
     return transcript
 
 
-def _in_a_row(pieces: Sequence[_Decoded]) -> list[Span]:
+def _in_a_row(segments: Sequence[_Decoded]) -> list[Span]:
     words, first = [], 0
-    for frames, own, _ in pieces:
+    for frames, own, _ in segments:
         shift, first = first / FRAMES_PER_SECOND, first + frames
         words += [
             w._replace(start=round(w.start + shift, 2), end=round(w.end + shift, 2)) for w in own

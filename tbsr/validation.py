@@ -14,7 +14,7 @@ from tbsr.errors import AudioError, Complain, FileError, TbsrError, reporting
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.arpa import read_arpa
 from tbsr.lang.lexicon import Lexicon
-from tbsr.lang.lexicon_setup import Wording, make_wording, read_wording
+from tbsr.lang.lexicon_setup import LexiconSetup, generate_lexicon, given_lexicon
 from tbsr.lang.ngram import compile_model, sentence_costs
 from tbsr.runtime.parallel import Workers
 from tbsr.settings.sections import PrepareSettings
@@ -27,7 +27,7 @@ class Findings:
     problems: list[TbsrError] = field(default_factory=list)
     utterances: list[Utterance] = field(default_factory=list)
     seconds: float = 0.0
-    wording: Wording | None = None
+    lexicon_setup: LexiconSetup | None = None
     said: Counter[str] = field(default_factory=Counter)  # folded
     unknown: Counter[str] = field(default_factory=Counter)  # to the lexicon
     unlisted: Counter[str] = field(default_factory=Counter)  # in the lexicon, not in the model
@@ -56,12 +56,12 @@ def validate(
         model = read_arpa(lm, complain) if lm else None
     with reporting(complain):
         if lexicon:
-            found.wording = read_wording(lexicon, transcripts, settings, complain)
+            found.lexicon_setup = given_lexicon(lexicon, transcripts, settings, complain)
         else:  # a model's mistakes have been listed once
             listed = lm if len(found.problems) == sound else None
-            found.wording = make_wording(transcripts, [], listed, settings)
-    if found.wording and found.utterances:
-        orthography, entries, *_ = found.wording
+            found.lexicon_setup = generate_lexicon(transcripts, [], listed, settings)
+    if found.lexicon_setup and found.utterances:
+        orthography, entries, *_ = found.lexicon_setup
         transcripts = [*map(orthography.spoken, transcripts)]
         found.said = Counter(fold(word) for words in transcripts for word in words)
         found.unknown = Counter({w: n for w, n in found.said.items() if not entries.find(w)})
@@ -85,7 +85,7 @@ def _check_audio(
     found: Findings, transcripts: Sequence[Words], workers: Workers, complain: Complain
 ) -> float:
     """The seconds that can be read."""
-    lexicon, total = found.wording.lexicon if found.wording else Lexicon((), {}), 0.0
+    lexicon, total = found.lexicon_setup.lexicon if found.lexicon_setup else Lexicon((), {}), 0.0
     results = workers.map(_listen, found.utterances, "audio")
     for u, words, result in zip(found.utterances, transcripts, results, strict=True):
         with reporting(complain):

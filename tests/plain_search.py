@@ -26,7 +26,7 @@ def cheapest_sentence(world, frames, crossings, weights):
     ``crossings(t, phone, classes)`` gives the (end, cost) of each way over a phone.
     """
     ngrams, crossings = world.language.network.ngrams, cache(crossings)
-    endings = list(endings_of(world.language.words, world.lexicon, world.habits))
+    endings = list(endings_of(world.language.words, world.lexicon, world.pron_counts))
 
     def beginnings(state, costs):
         yield weights.lm_weight * costs[1], state, ((SILENCE, 3),), (0, 0)

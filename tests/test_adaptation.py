@@ -6,7 +6,7 @@ from toy_world import DIMENSIONS
 from tbsr.acoustic.adaptation import Adapter, recognising
 from tbsr.acoustic.fmllr import fit_prior, fit_transform, flat_prior, transformed
 from tbsr.acoustic.lbfgs import minimise
-from tbsr.frontend.segments import Pieces
+from tbsr.frontend.segments import Segments
 from tbsr.train.sat import Speakers
 
 FLAT = flat_prior(DIMENSIONS)
@@ -24,7 +24,7 @@ def fitted(world, rows, prior):
     values, transform = spoken_by(1, world.frames.values[rows]), prior.mean
     for _ in range(3):
         classes = world.alignment.classes(world.tying)[rows]
-        transform = fit_transform(values, classes, transform, world.listener.mixtures, prior)
+        transform = fit_transform(values, classes, transform, world.hmm.mixtures, prior)
     return np.abs(transform - FLAT.mean - VOICE).mean()
 
 
@@ -40,7 +40,7 @@ def test_a_little_speech_is_enough_for_a_kind_of_voice_that_the_prior_knows(worl
 def test_without_speech_a_speaker_is_the_average_one(world):
     prior = fit_prior([FLAT.mean, FLAT.mean + VOICE])
     silence = world.frames.values[:3], np.zeros(3, int)
-    found = fit_transform(*silence, FLAT.mean, world.listener.mixtures, prior)
+    found = fit_transform(*silence, FLAT.mean, world.hmm.mixtures, prior)
     np.testing.assert_allclose(found, FLAT.mean + VOICE / 2, atol=1e-3)
 
 
@@ -53,7 +53,7 @@ def test_training_speakers_meet_in_one_space_and_held_out_ones_stay_out_of_the_p
     transforms, moved = speakers.start(), world.frames._replace(values=np.empty_like(values))
     for _ in range(2):
         classes = world.alignment.classes(world.tying)
-        transforms = speakers.refit(transforms, classes, world.listener.mixtures)
+        transforms = speakers.refit(transforms, classes, world.hmm.mixtures)
     speakers.move(transforms, moved)
     assert (
         np.abs(moved.values - world.frames.values).mean()
@@ -66,12 +66,12 @@ def test_training_speakers_meet_in_one_space_and_held_out_ones_stay_out_of_the_p
 
 def test_each_new_speaker_is_adapted_to_without_transcripts_and_by_themselves(world, workers):
     prior = fit_prior([FLAT.mean + amount * VOICE for amount in (-1, 0, 1)])
-    adapter = Adapter(world.listener, world.listener, prior)
+    adapter = Adapter(world.hmm, world.hmm, prior)
     clean = [world.say(["cab", "bad", "dc"] * 2, 1000 + n)[0] for n in range(4)]
     heard = [spoken_by((-1) ** n, frames) for n, frames in enumerate(clean)]
     label = recognising(world.language)
-    together = adapter.adapt(Pieces(heard, [1, 1, 0, 1, 1]), "abcab", workers, label).frames
-    alone = adapter.adapt(Pieces(heard[::2], [1, 1]), "aa", workers, label).frames
+    together = adapter.adapt(Segments(heard, [1, 1, 0, 1, 1]), "abcab", workers, label).frames
+    alone = adapter.adapt(Segments(heard[::2], [1, 1]), "aa", workers, label).frames
     np.testing.assert_equal(list(together)[::2], list(alone))
     for found, before, truth in zip(together, heard, clean, strict=True):
         assert np.abs(found - truth).mean() < 0.4 * np.abs(before - truth).mean()

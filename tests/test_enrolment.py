@@ -11,7 +11,7 @@ from tbsr.templates.index import banked_frames, build_index
 
 
 def test_offsets_find_an_accent_and_stay_near_zero_without_one(world):
-    classes, mixtures = world.alignment.classes(world.tying), world.listener.mixtures
+    classes, mixtures = world.alignment.classes(world.tying), world.hmm.mixtures
     accent = np.random.default_rng(0).normal(0, 0.3, (world.tying.classes, DIMENSIONS))
     accent[:FIRST_SPOKEN] = 0
     seen = np.unique(classes)

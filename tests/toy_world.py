@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tbsr.acoustic.aligned_phones import count_habits
+from tbsr.acoustic.aligned_phones import count_pronunciations
 from tbsr.acoustic.gmm_fitting import fit_mixtures
-from tbsr.acoustic.hmm import Listener
+from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.tree import BEGINS, ENDS, POSITIONS, grow_trees
 from tbsr.acoustic.viterbi import Alignment
 from tbsr.corpus.utterance import Utterance
@@ -118,16 +118,18 @@ class World:
         return build_index(self.templates, self.bank, self.metric.matrices())
 
     @cached_property
-    def listener(self):
+    def hmm(self):
         classes = self.alignment.classes(self.tying)
         with local_workers(1) as workers:
             mixtures = fit_mixtures(self.frames.values, classes, self.tying.classes, 2, workers)
-        return Listener(self.tying, mixtures)
+        return GmmHmm(self.tying, mixtures)
 
     @cached_property
-    def habits(self):
+    def pron_counts(self):
         offsets = self.frames.offsets
-        return count_habits(self.alignment, offsets, self.tying, self.utterances, self.lexicon)
+        return count_pronunciations(
+            self.alignment, offsets, self.tying, self.utterances, self.lexicon
+        )
 
     @cached_property
     def language(self):
@@ -135,14 +137,14 @@ class World:
             path = Path(folder) / "lm.arpa"
             path.write_text(random_arpa())
             words, ngrams = compile_ngrams(path, self.lexicon)
-        return build_language(words, ngrams, endings_of(words, self.lexicon, self.habits))
+        return build_language(words, ngrams, endings_of(words, self.lexicon, self.pron_counts))
 
     def decoder(self, *assignments):
         same = Projection(np.array([0]), np.eye(DIMENSIONS, dtype="f4"), np.zeros(DIMENSIONS, "f4"))
         settings = load_settings(
             None, ["select.lm_weight=4", "select.word_penalty=3", *assignments]
         )
-        return Decoder(self.listener, same, self.templates, self.index, self.language, settings)
+        return Decoder(self.hmm, same, self.templates, self.index, self.language, settings)
 
     def local(self, frames, targets, rows):
         """(frames, targets), straight from the definition; `rows` place the targets' classes."""

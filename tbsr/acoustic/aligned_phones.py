@@ -9,7 +9,7 @@ from tbsr.acoustic.tree import ENDS, POSITIONS, Tying
 from tbsr.acoustic.viterbi import Alignment
 from tbsr.corpus.utterance import Utterance
 from tbsr.lang.lexicon import SILENCE, Lexicon
-from tbsr.lang.pronunciation_probs import Habits
+from tbsr.lang.pronunciation_probs import PronunciationCounts
 from tbsr.runtime.arrays import Ints
 
 
@@ -24,19 +24,19 @@ def aligned_phones(alignment: Alignment, utterance_offsets: Ints) -> tuple[Ints,
     return bounds[:-1][aligned], np.diff(bounds)[aligned]
 
 
-def count_habits(
+def count_pronunciations(
     alignment: Alignment,
     offsets: Ints,
     tying: Tying,
     utterances: Sequence[Utterance],
     lexicon: Lexicon,
-) -> Habits:
+) -> PronunciationCounts:
     """How the known words of the aligned utterances were said."""
     starts, _ = aligned_phones(alignment, offsets)
     starts = starts[alignment.words[starts] >= 0]
     owners = np.searchsorted(offsets, starts, side="right") - 1
     triphones = np.unravel_index(alignment.units[starts], tying.table.shape)[1:-1]
-    habits: Habits = Counter()
+    pron_counts: PronunciationCounts = Counter()
     phones = []
     for owner, position, phone, right, place in np.column_stack(
         [owners, alignment.words[starts], *triphones]
@@ -44,6 +44,6 @@ def count_habits(
         phones.append(phone)
         if place & ENDS:
             if word := lexicon.find((utterances[owner].words or ())[position]):
-                habits[word, tuple(phones), right == SILENCE] += 1
+                pron_counts[word, tuple(phones), right == SILENCE] += 1
             phones.clear()
-    return habits
+    return pron_counts

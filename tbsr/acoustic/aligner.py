@@ -7,16 +7,16 @@ from textwrap import shorten
 
 import numpy as np
 
-from tbsr.acoustic.adaptation import Normaliser
+from tbsr.acoustic.adaptation import LdaFmllr
 from tbsr.acoustic.aligned_phones import aligned_phones
-from tbsr.acoustic.hmm import Listener
+from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.transcript_graph import pronounce, transcript_graph
 from tbsr.acoustic.tree import POSITIONS, Tying
 from tbsr.acoustic.viterbi import Alignment, force_align
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.lattices.alternatives import Span
 from tbsr.frontend.frames import FRAMES_PER_SECOND
-from tbsr.frontend.segments import Pieces
+from tbsr.frontend.segments import Segments
 from tbsr.lang.lexicon import Lexicon
 from tbsr.runtime.arrays import Floats, Ints
 from tbsr.runtime.parallel import Workers
@@ -28,41 +28,41 @@ BEAM = 500.0
 MISFIT = "the audio does not fit its transcript; check that they belong together"
 
 
-def warn_of_unknown(utterances: Sequence[Utterance], lexicon: Lexicon) -> None:
+def warn_of_oov(utterances: Sequence[Utterance], lexicon: Lexicon) -> None:
     unknown = Counter(word for u in utterances for word in u.words or () if not lexicon.find(word))
     if unknown:
         message = "%d words are not in the lexicon, and are aligned as noise: %s"
         log.warning(message, len(unknown), shorten(" ".join(dict(unknown.most_common())), 400))
 
 
-def align_pieces(
+def align_segments(
     utterances: Sequence[Utterance],
-    pieces: Pieces,
-    normaliser: Normaliser,
-    listener: Listener,
+    segments: Segments,
+    lda_fmllr: LdaFmllr,
+    hmm: GmmHmm,
     lexicon: Lexicon,
     workers: Workers,
 ) -> tuple[Iterator[tuple[Floats, Alignment] | None], Sequence[Floats]]:
-    """Each utterance's adapted frames and their alignment, if it has one piece that fits.
+    """Each utterance's adapted frames and their alignment, if it has one segment that fits.
 
     The speakers' transforms come second.
     """
-    owners = pieces.owners()
+    owners = segments.owners()
 
-    def align(own: Listener, piece: int, frames: Floats) -> Alignment:
-        graph = transcript_graph(pronounce(utterances[owners[piece]].words or (), lexicon))
+    def align(own: GmmHmm, segment: int, frames: Floats) -> Alignment:
+        graph = transcript_graph(pronounce(utterances[owners[segment]].words or (), lexicon))
         return force_align(frames, graph, own.tying, own.mixtures, BEAM)
 
-    def label(own: Listener, piece: int, frames: Floats) -> Ints:
-        return align(own, piece, frames).classes(own.tying)
+    def label(own: GmmHmm, segment: int, frames: Floats) -> Ints:
+        return align(own, segment, frames).classes(own.tying)
 
-    def finish(piece: int) -> tuple[Floats, Alignment] | None:
-        frames = adapted.frames[piece]
-        alignment = align(listener, piece, frames)
+    def finish(segment: int) -> tuple[Floats, Alignment] | None:
+        frames = adapted.frames[segment]
+        alignment = align(hmm, segment, frames)
         return (frames, alignment) if alignment.units[0] >= 0 else None
 
-    adapted = normaliser.apply(pieces, [u.speaker for u in utterances], workers, label)
-    results = pieces.each(workers.map(finish, range(len(owners)), "aligning"))
+    adapted = lda_fmllr.apply(segments, [u.speaker for u in utterances], workers, label)
+    results = segments.each(workers.map(finish, range(len(owners)), "aligning"))
     return (own[0] if own else None for own in results), adapted.transforms
 
 

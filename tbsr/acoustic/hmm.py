@@ -8,7 +8,7 @@ import numpy as np
 from tbsr.acoustic.gmm import Mixtures, powers, state_costs
 from tbsr.acoustic.tree import Tying
 from tbsr.decode.firstpass.statepaths import Runs, state_runs
-from tbsr.decode.firstpass.viterbi import hmm_pass
+from tbsr.decode.firstpass.viterbi import first_pass
 from tbsr.decode.lattices.lattice import Lattice, Weights, arc_costs, best_path
 from tbsr.decode.matching.classcosts import as_bytes
 from tbsr.decode.tokenpassing.tokens import Beams
@@ -18,7 +18,7 @@ from tbsr.runtime.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Listener:
+class GmmHmm:
     tying: Tying
     mixtures: Mixtures
 
@@ -30,7 +30,7 @@ class Listener:
         self, costs: Ints, language: Language, weights: Weights, beams: Beams
     ) -> tuple[Lattice, Phones, Runs]:
         """The HMM pass's lattice for `class_costs`, the phones on it, and the classes in those."""
-        lattice, phones = hmm_pass(costs, self.tying, language.network, weights, beams)
+        lattice, phones = first_pass(costs, self.tying, language.network, weights, beams)
         return lattice, phones, state_runs(phones, self.tying, costs)
 
     def label(self, frames: Floats, language: Language, weights: Weights, beams: Beams) -> Ints:

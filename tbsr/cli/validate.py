@@ -45,10 +45,10 @@ def validate(arguments: Namespace) -> None:
     }
     if empty := [u.id for u in found.utterances if u.words == ()]:
         lines["empty transcripts, taken for silence"] = f"{len(empty)}: {' '.join(empty[:SHOWN])}"
-    if found.wording and found.utterances:
+    if found.lexicon_setup and found.utterances:
         lines["words"] = f"{found.said.total()} ({len(found.said)} distinct)"
-        lines["pronunciations"] = f"from {found.wording.origin}"
-        if marks := found.wording.orthography.marks:
+        lines["pronunciations"] = f"from {found.lexicon_setup.origin}"
+        if marks := found.lexicon_setup.orthography.marks:
             lines["marks that are letters"] = " ".join(marks)
         lines["unknown words"] = _by_count(found.unknown, found.said)
     if found.perplexity:

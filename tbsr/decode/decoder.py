@@ -1,4 +1,4 @@
-"""The three steps of recognition, for one piece of speech at a time.
+"""The three steps of recognition, for one segment of speech at a time.
 
 The pipeline's stages call them one by one and keep what each gives; `decode` chains them. Each
 takes frames in the HMM's space, already adapted.
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.acoustic.hmm import Listener
+from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.tree import POSITIONS
 from tbsr.decode.firstpass.statepaths import Runs
 from tbsr.decode.lattices.lattice import Lattice, Weights
@@ -44,7 +44,7 @@ class Guide(NamedTuple):
 class Decoder:
     """An HMM, templates under a metric, and a language. It never changes, so threads share it."""
 
-    listener: Listener
+    hmm: GmmHmm
     reduction: Projection  # from the HMM's space to the templates'
     templates: Templates
     index: Index
@@ -58,7 +58,7 @@ class Decoder:
         """(classes, T), or of no classes if the HMM has no part in decoding."""
         if self.settings.select.guide == "none" and self.settings.search.hmm_weight == 0:
             return np.empty((0, len(frames)), np.uint8)
-        return self.listener.class_costs(frames)
+        return self.hmm.class_costs(frames)
 
     def guide(self, hmm_costs: Ints) -> Guide | None:
         settings = self.settings.select
@@ -66,8 +66,8 @@ class Decoder:
             return None
         weights = Weights(settings.lm_weight, settings.word_penalty, 1.0)
         beams = Beams(settings.beam, settings.lattice_beam, settings.tokens)
-        _, phones, runs = self.listener.listen(hmm_costs, self.language, weights, beams)
-        names = self.listener.tying.phones_of(phones.triphones)
+        _, phones, runs = self.hmm.listen(hmm_costs, self.language, weights, beams)
+        names = self.hmm.tying.phones_of(phones.triphones)
         return Guide(np.column_stack([phones.starts, names, phones.ends]), runs)
 
     def select(self, queries: Queries, guide: Guide | None) -> Selection:
@@ -81,7 +81,7 @@ class Decoder:
         return select(queries, centroids, gate, phones, *database, settings)
 
     def graph(self, queries: Queries, selection: Selection) -> PhoneGraph:
-        database = self.templates, self.index, self.listener.tying
+        database = self.templates, self.index, self.hmm.tying
         metric, settings = self.settings.metric, self.settings.graph
         return build_graph(queries, selection, *database, self.warping, metric, settings)
 
@@ -91,7 +91,7 @@ class Decoder:
             graph,
             selection.class_costs,
             hmm_costs[:0] if silent else hmm_costs,
-            self.listener.tying.table.reshape(-1, POSITIONS),
+            self.hmm.tying.table.reshape(-1, POSITIONS),
             self.contexts,
             metric.splice_weight,
             metric.context_penalty,
@@ -99,7 +99,7 @@ class Decoder:
         )
 
     def search(self, evidence: Evidence, weights: Weights) -> tuple[Lattice, Phones]:
-        tying, network = self.listener.tying, self.language.network
+        tying, network = self.hmm.tying, self.language.network
         own, guided = self.settings.search, self.settings.select.guide == "lattice"
         beam, tokens = GUIDED_PRUNING if guided else UNGUIDED_PRUNING
         beams = Beams(own.beam or beam, own.lattice_beam, own.tokens or tokens)

@@ -34,7 +34,7 @@ def phone_decoder(decoder: Decoder, inventory: Inventory) -> Decoder:
     search = replace(settings.search, beam=BEAM, lattice_beam=LATTICE_BEAM)
     return replace(
         decoder,
-        listener=replace(decoder.listener, tying=_placeless(decoder.listener.tying, templates)),
+        hmm=replace(decoder.hmm, tying=_placeless(decoder.hmm.tying, templates)),
         language=_language(templates, inventory),
         settings=replace(settings, select=select, search=search),
     )

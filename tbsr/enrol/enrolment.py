@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.acoustic.aligned_phones import count_habits
-from tbsr.acoustic.aligner import MISFIT, align_pieces, warn_of_unknown
+from tbsr.acoustic.aligned_phones import count_pronunciations
+from tbsr.acoustic.aligner import MISFIT, align_segments, warn_of_oov
 from tbsr.acoustic.fmllr import Prior, widened
 from tbsr.acoustic.tree import FIRST_SPOKEN
 from tbsr.acoustic.viterbi import Alignment
@@ -23,7 +23,7 @@ from tbsr.errors import FileError, TbsrError
 from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, join
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import Lexicon, save_lexicon
-from tbsr.lang.pronunciation_probs import endings_of, save_habits
+from tbsr.lang.pronunciation_probs import endings_of, save_pronunciation_counts
 from tbsr.lang.swapping import lexicon_for, with_new_words
 from tbsr.metric.sparse import SparseMetric
 from tbsr.model.assembly import Parts
@@ -63,7 +63,7 @@ def enrol(
         raise FileError(out, None, "the old model is never changed; give --out a place outside it")
     check_new_folder(out)
     parts = Parts(old.find, old.settings)
-    given = lexicon_for(lexicon, parts.inventory, parts.habits) if lexicon else None
+    given = lexicon_for(lexicon, parts.inventory, parts.pron_counts) if lexicon else None
     orthography = parts.orthography.keeping(given.spoken_words() if given else ())
     utterances = [replace(u, words=orthography.clean(u.words or ())) for u in utterances]
     said = [orthography.spoken(u.words or ()) for u in utterances]
@@ -88,13 +88,16 @@ def _align(
     encoder: str | None,
     workers: Workers,
 ) -> _Speech:
-    heard, hmm = parts.ear(encoder).hear(utterances, read_blocks, workers), parts.listener("ml")
-    warn_of_unknown(utterances, lexicon)
-    results, transforms = align_pieces(
-        utterances, heard.pieces.joined(), parts.normaliser(), hmm, lexicon, workers
+    features, hmm = (
+        parts.front_end(encoder).extract(utterances, read_blocks, workers),
+        parts.hmm("ml"),
+    )
+    warn_of_oov(utterances, lexicon)
+    results, transforms = align_segments(
+        utterances, features.segments.joined(), parts.lda_fmllr(), hmm, lexicon, workers
     )
     kept, problems = [], []
-    for utterance, problem, result in zip(utterances, heard.problems, results, strict=True):
+    for utterance, problem, result in zip(utterances, features.problems, results, strict=True):
         if result and utterance.words:
             kept.append((utterance, *result))
         else:
@@ -113,11 +116,11 @@ def _align(
 
 def _write_hmm(parts: Parts, speech: _Speech, folder: Path) -> Floats:
     """Move the HMM toward the speakers, and return its classes' offsets."""
-    likeliest = parts.listener("ml")
+    likeliest = parts.hmm("ml")
     classes = speech.alignment.classes(likeliest.tying).astype(np.int64)
     offsets = class_offsets(speech.frames.values, classes, likeliest.mixtures)
     for kind in ("ml", "mce"):
-        arrays.save(folder / "mixtures" / kind, shifted(parts.listener(kind).mixtures, offsets))
+        arrays.save(folder / "mixtures" / kind, shifted(parts.hmm(kind).mixtures, offsets))
     prior = arrays.load(parts.find("prior"), Prior)
     arrays.save(folder / "prior", widened(prior, speech.transforms))
     return offsets
@@ -126,9 +129,9 @@ def _write_hmm(parts: Parts, speech: _Speech, folder: Path) -> Floats:
 def _write_templates(
     parts: Parts, speech: _Speech, offsets: Floats, folder: Path, workers: Workers
 ) -> None:
-    decoder, rate = parts.decoder(), int(parts.front_end.rate[0])
+    decoder, rate = parts.decoder(), int(parts.filters.rate[0])
     frames = decoder.reduction.apply_all(speech.frames, workers)
-    new = cut_templates(frames, speech.alignment, decoder.listener.tying, speech.utterances, rate)
+    new = cut_templates(frames, speech.alignment, decoder.hmm.tying, speech.utterances, rate)
     seconds = len(frames.values) / FRAMES_PER_SECOND
     log.info("adding %d templates from %.0f seconds of speech", len(new.lengths), seconds)
     templates = decoder.templates.append(new, len(parts.training))
@@ -143,12 +146,12 @@ def _write_templates(
 def _write_language(
     parts: Parts, speech: _Speech, lexicon: Lexicon, wanted: Sequence[str], folder: Path
 ) -> None:
-    place = speech.alignment, speech.frames.offsets, parts.listener("ml").tying
-    habits = parts.habits + count_habits(*place, speech.utterances, lexicon)
+    place = speech.alignment, speech.frames.offsets, parts.hmm("ml").tying
+    pron_counts = parts.pron_counts + count_pronunciations(*place, speech.utterances, lexicon)
     words, ngrams = with_new_words(parts.language.words, parts.language.network.ngrams, wanted)
-    network = build_language(words, ngrams, endings_of(words, lexicon, habits)).network
+    network = build_language(words, ngrams, endings_of(words, lexicon, pron_counts)).network
     for name, part in network._asdict().items():
         arrays.save(folder / name, part)
     write_json(folder / "words.json", words)
     save_lexicon(folder / "lexicon.json", lexicon)
-    save_habits(folder / "habits.json", habits)
+    save_pronunciation_counts(folder / "habits.json", pron_counts)

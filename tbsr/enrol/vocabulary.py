@@ -32,7 +32,7 @@ def extended_lexicon(
         found, origin = _pronounced(parts, lacking)
         if found.entries:
             log.info("taking from %s: %s", origin, shorten(" ".join(found.entries), 200))
-            own = in_model_phones(found, origin, parts.inventory, parts.habits)
+            own = in_model_phones(found, origin, parts.inventory, parts.pron_counts)
             lexicon = Lexicon(lexicon.phones, entries | own.entries)
     wanted = (lexicon.find(word) for word in [*added, *said])
     return lexicon, [word for word in dict.fromkeys(wanted) if word and lexicon.is_spoken(word)]

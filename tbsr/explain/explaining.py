@@ -15,7 +15,7 @@ from tbsr.decode.matching.inspection import to_networkx
 from tbsr.decode.search.graph_search import weighted_bounds
 from tbsr.errors import TbsrError
 from tbsr.explain.explanation import Arc, Explanation, Reading
-from tbsr.explain.readings import Explainer, Piece, in_a_row
+from tbsr.explain.readings import Explainer, MatchedSegment, in_a_row
 from tbsr.lang.lexicon import SILENCE
 from tbsr.runtime.arrays import Floats, offsets_of
 from tbsr.scoring.wer import align, count_errors
@@ -27,7 +27,7 @@ DEPTH = 6
 
 
 class _Found(NamedTuple):
-    piece: Piece
+    segment: MatchedSegment
     lattice: Lattice
     reading: Reading
 
@@ -43,16 +43,16 @@ def explain(
     explainer: Explainer,
     name: str,
     samples: Samples,
-    pieces: Sequence[Floats],
+    segments: Sequence[Floats],
     reference: Sequence[str] | None,
 ) -> Explanation:
-    """`pieces` has the utterance's frames, as the decoder takes them."""
+    """`segments` has the utterance's frames, as the decoder takes them."""
     decoder, found = explainer.decoder, []
-    for first, frames in zip(offsets_of([*map(len, pieces)]).tolist(), pieces, strict=False):
-        piece = Piece(explainer, first, frames, *decoder.match(frames))
-        lattice, phones = decoder.search(piece.evidence, explainer.weights)
-        reading = piece.reading(lattice, phones, piece.selection.floors, best=True)
-        found.append(_Found(piece, lattice, reading))
+    for first, frames in zip(offsets_of([*map(len, segments)]).tolist(), segments, strict=False):
+        segment = MatchedSegment(explainer, first, frames, *decoder.match(frames))
+        lattice, phones = decoder.search(segment.evidence, explainer.weights)
+        reading = segment.reading(lattice, phones, segment.selection.floors, best=True)
+        found.append(_Found(segment, lattice, reading))
     best, said = in_a_row([own.reading for own in found]), tuple(reference or ())
     numbers = decoder.language.numbers(said)
     cause, rival = None, None
@@ -69,20 +69,20 @@ def explain(
         reference=None if reference is None else said,
         cause=cause,
         unknown_words=tuple(word for word, n in zip(said, numbers, strict=True) if n is None),
-        arcs=[arc for own in found for arc in _near_arcs(own.piece)],
-        graph=to_networkx([own.piece.graph for own in found], explainer.inventory.names),
+        arcs=[arc for own in found for arc in _near_arcs(own.segment)],
+        graph=to_networkx([own.segment.graph for own in found], explainer.inventory.names),
     )
 
 
 def _reference(found: Sequence[_Found], said: Sequence[str]) -> tuple[Cause | None, Reading | None]:
-    """The cause of the first wrong piece, and the reference's reading if it has one."""
+    """The cause of the first wrong segment, and the reference's reading if it has one."""
     causes, readings = [], []
-    for (piece, lattice, reading), own in zip(found, _dealt(said, found), strict=True):
-        decoder, weights = piece.explainer.decoder, piece.explainer.weights
+    for (segment, lattice, reading), own in zip(found, _dealt(said, found), strict=True):
+        decoder, weights = segment.explainer.decoder, segment.explainer.weights
         if count_errors(own, reading.text.split()).errors:
             words = decoder.language.numbers(own)
-            causes.append(find_cause(decoder, piece.evidence, lattice, weights, words))
-            readings.append(_forced(piece, own))
+            causes.append(find_cause(decoder, segment.evidence, lattice, weights, words))
+            readings.append(_forced(segment, own))
         else:
             readings.append(reading)
     whole = [own for own in readings if own]
@@ -90,63 +90,63 @@ def _reference(found: Sequence[_Found], said: Sequence[str]) -> tuple[Cause | No
 
 
 def _dealt(said: Sequence[str], found: Sequence[_Found]) -> list[list[str]]:
-    """Each word of the reference goes to the piece of the recognised word that it faces."""
+    """Each word of the reference goes to the segment of the recognised word that it faces."""
     heard = [(n, word) for n, own in enumerate(found) for word in own.reading.text.split()]
     dealt: list[list[str]] = [[] for _ in found]
-    owners, piece = (n for n, _ in heard), 0
+    owners, segment = (n for n, _ in heard), 0
     for right, recognised in align(said, [word for _, word in heard]) if found else ():
-        piece = piece if recognised is None else next(owners)
-        dealt[piece] += [right] if right else []
+        segment = segment if recognised is None else next(owners)
+        dealt[segment] += [right] if right else []
     return dealt
 
 
-def _forced(piece: Piece, said: Sequence[str]) -> Reading | None:
+def _forced(segment: MatchedSegment, said: Sequence[str]) -> Reading | None:
     """The reading of these words. If the phone graph lacks them, they get a graph of their own."""
-    decoder, weights = piece.explainer.decoder, piece.explainer.weights
-    floors = piece.selection.floors
+    decoder, weights = segment.explainer.decoder, segment.explainer.weights
+    floors = segment.selection.floors
     words = [word for word in decoder.language.numbers(said) if word is not None]
     if len(words) < len(said):
         return None
     language = forced_language(decoder.language, words)
-    if not (result := forced_search(decoder, language, piece.evidence, weights)):
+    if not (result := forced_search(decoder, language, segment.evidence, weights)):
         select = replace(decoder.settings.select, guide="lattice")
         led = replace(decoder, language=language, settings=replace(decoder.settings, select=select))
-        selection, graph = led.match(piece.frames)
-        piece = replace(piece, selection=selection, graph=graph)
-        result = forced_search(decoder, language, piece.evidence, weights)
-    return piece.reading(*result, floors, best=False) if result else None
+        selection, graph = led.match(segment.frames)
+        segment = replace(segment, selection=selection, graph=graph)
+        result = forced_search(decoder, language, segment.evidence, weights)
+    return segment.reading(*result, floors, best=False) if result else None
 
 
 def _runner_up(found: Sequence[_Found]) -> Reading | None:
-    """The second best sentence differs from the best in one piece."""
+    """The second best sentence differs from the best in one segment."""
     candidates = []
-    for number, (piece, lattice, _) in enumerate(found):
-        search = lattice, piece.explainer.weights, piece.explainer.decoder.language.words
+    for number, (segment, lattice, _) in enumerate(found):
+        search = lattice, segment.explainer.weights, segment.explainer.decoder.language.words
         best = best_words(*search)
         others = (own for own in sentences(*search) if own.words != best)
         candidates += [(own.cost, number, own.words) for own in islice(others, 1)]
     if not candidates:
         return None
     _, number, words = min(candidates)
-    readings, second = [own.reading for own in found], _forced(found[number].piece, words)
+    readings, second = [own.reading for own in found], _forced(found[number].segment, words)
     return second and in_a_row([*readings[:number], second, *readings[number + 1 :]])
 
 
-def _near_arcs(piece: Piece) -> list[Arc]:
+def _near_arcs(segment: MatchedSegment) -> list[Arc]:
     """The best arcs at each time. Of those that differ only in their ends, one stands for all."""
-    graph, tying = piece.graph, piece.explainer.decoder.listener.tying
+    graph, tying = segment.graph, segment.explainer.decoder.hmm.tying
     runs = np.repeat(np.arange(len(graph.offsets) - 1), np.diff(graph.offsets))
     starts, phones = np.divmod(runs, tying.phones)
     ends = starts + graph.durations
-    costs = weighted_bounds(piece.evidence, tying, piece.explainer.weights).astype(float)
-    nodes = np.arange(len(piece.frames) + 1)
+    costs = weighted_bounds(segment.evidence, tying, segment.explainer.weights).astype(float)
+    nodes = np.arange(len(segment.frames) + 1)
     before, after = least_costs(Lattice(nodes, starts, ends, phones, *[costs] * 4), costs)
     excesses = (before[starts] + costs + after[ends] - before[-1]).clip(0)
-    names, shown = np.unique(piece.explainer.inventory.plain, return_inverse=True)
-    taken, arcs = np.zeros((len(names), len(piece.frames)), bool), []
-    for arc in np.argsort(excesses, kind="stable")[: 200 * len(piece.frames)]:
+    names, shown = np.unique(segment.explainer.inventory.plain, return_inverse=True)
+    taken, arcs = np.zeros((len(names), len(segment.frames)), bool), []
+    for arc in np.argsort(excesses, kind="stable")[: 200 * len(segment.frames)]:
         own, name = taken[:, starts[arc] : ends[arc]], shown[phones[arc]]
         if phones[arc] != SILENCE and not own[name].any() and own.sum(axis=0).max() < DEPTH:
-            own[name], times = True, (piece.seconds(starts[arc]), piece.seconds(ends[arc]))
+            own[name], times = True, (segment.seconds(starts[arc]), segment.seconds(ends[arc]))
             arcs.append(Arc(str(names[name]), *times, float(excesses[arc])))
     return sorted(arcs, key=lambda arc: arc.start)

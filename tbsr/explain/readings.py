@@ -1,4 +1,4 @@
-"""A path through one piece of speech, down to the templates that won each of its phones."""
+"""A path through one segment of speech, down to the templates that won each of its phones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -39,8 +39,8 @@ class Explainer:
 
 
 @dataclass(frozen=True)
-class Piece:
-    """One piece, as it was matched."""
+class MatchedSegment:
+    """One segment, as it was matched."""
 
     explainer: Explainer
     first: int  # its first frame in the utterance
@@ -92,8 +92,8 @@ class Piece:
     def _phone(self, phones: Phones, row: int, shares: Shares) -> Phone:
         _, triphone, start, end = (int(own[row]) for own in phones)
         decoder, graph = self.explainer.decoder, self.graph
-        phone = int(decoder.listener.tying.phones_of(phones.triphones)[row])
-        low, high = graph.offsets[start * decoder.listener.tying.phones + phone :][:2]
+        phone = int(decoder.hmm.tying.phones_of(phones.triphones)[row])
+        low, high = graph.offsets[start * decoder.hmm.tying.phones + phone :][:2]
         arc = low + np.searchsorted(graph.durations[low:high], end - start)
         won = slice(*graph.winner_offsets[arc : arc + 2])
         winners, outer = graph.winners[won], self.evidence.table[triphone, [0, -1]]
@@ -148,7 +148,7 @@ def add_up(shares: Sequence[Shares]) -> Shares:
 
 
 def in_a_row(readings: Sequence[Reading]) -> Reading:
-    """Those of an utterance's pieces as one, in which a pause is one word however long."""
+    """Those of an utterance's segments as one, in which a pause is one word however long."""
     words: list[Word] = []
     for word in (word for reading in readings for word in reading.words):
         if word.text is None and words and words[-1].text is None:

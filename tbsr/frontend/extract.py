@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from tbsr.corpus.audio.reading import read_blocks, sample_rate
 from tbsr.corpus.utterance import Utterance, check_utterance
 from tbsr.errors import AudioError, TbsrError
-from tbsr.frontend.cmn import Mean
+from tbsr.frontend.cmn import CepstralMean
 from tbsr.frontend.frames import Frames, join
-from tbsr.frontend.mfcc import Cepstra, FrontEnd, analyse
+from tbsr.frontend.mfcc import Mfcc, MfccFilters, analyse
 from tbsr.runtime.arrays import Floats
 from tbsr.runtime.parallel import Workers
 
@@ -30,13 +30,13 @@ def common_rate(utterances: Sequence[Utterance]) -> int:
 
 
 def extract(
-    utterances: Sequence[Utterance], front_end: FrontEnd, workers: Workers, limited: bool = False
+    utterances: Sequence[Utterance], filters: MfccFilters, workers: Workers, limited: bool = False
 ) -> tuple[Frames, dict[str, str]]:
     """The cepstra, and by id why any utterance is unreadable. Those have no frames.
 
     If `limited`, one that is too long to train on is an error.
     """
-    rate = int(front_end.rate[0])
+    rate = int(filters.rate[0])
 
     def samples(utterance: Utterance) -> Iterator[Floats]:
         seconds = 0.0
@@ -46,13 +46,13 @@ def extract(
                 check_utterance(utterance, seconds)
             yield block
 
-    def read(utterance: Utterance) -> tuple[Cepstra, str | None]:
+    def read(utterance: Utterance) -> tuple[Mfcc, str | None]:
         try:
-            return analyse(front_end, samples(utterance)), None
+            return analyse(filters, samples(utterance)), None
         except AudioError as error:
-            return analyse(front_end, []), str(error)
+            return analyse(filters, []), str(error)
 
-    means: dict[str, Mean] = defaultdict(Mean)
+    means: dict[str, CepstralMean] = defaultdict(CepstralMean)
     values, problems = [], {}
     results = workers.map(read, utterances, "features")
     for utterance, (cepstra, problem) in zip(utterances, results, strict=True):
@@ -61,4 +61,4 @@ def extract(
         if problem:
             problems[utterance.id] = problem
     normalised = (own - means[u.speaker].value for u, own in zip(utterances, values, strict=True))
-    return join(normalised, [*map(len, values)], front_end.dct.shape[1]), problems
+    return join(normalised, [*map(len, values)], filters.dct.shape[1]), problems

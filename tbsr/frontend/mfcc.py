@@ -23,7 +23,7 @@ FEWEST_ACTIVE, RARE, ACTIVE_DB = 20, 0.1, 10
 STEADY_DB = 4
 
 
-class FrontEnd(NamedTuple):
+class MfccFilters(NamedTuple):
     """The filters of the analysis. A model stores them, so no library update can change it."""
 
     rate: Ints  # (1,) samples a second
@@ -32,14 +32,14 @@ class FrontEnd(NamedTuple):
     dct: Floats  # (bands, cepstra)
 
 
-class Cepstra(NamedTuple):
+class Mfcc(NamedTuple):
     """An utterance or a part of one, before normalisation."""
 
     values: Floats  # (frames, cepstra)
     loud: Bools  # (frames,) probably speech
 
 
-def design_front_end(rate: int, settings: FeatureSettings) -> FrontEnd:
+def design_filters(rate: int, settings: FeatureSettings) -> MfccFilters:
     """The filters for audio at this sampling rate."""
     import librosa  # these are slow to import, and a trained model has no need of them
     import scipy.fft
@@ -51,31 +51,31 @@ def design_front_end(rate: int, settings: FeatureSettings) -> FrontEnd:
     )
     dct = scipy.fft.dct(np.eye(settings.bands), norm="ortho")[:, : settings.cepstra]
     filters = (np.ascontiguousarray(array, np.float32) for array in (window, mel.T, dct))
-    return FrontEnd(np.array([rate]), *filters)
+    return MfccFilters(np.array([rate]), *filters)
 
 
-def analyse(front_end: FrontEnd, blocks: Iterable[Floats]) -> Cepstra:
+def analyse(filters: MfccFilters, blocks: Iterable[Floats]) -> Mfcc:
     """All that `analyse_blocks` gives, as one."""
-    empty = Cepstra(np.empty((0, front_end.dct.shape[1]), np.float32), np.empty(0, bool))
-    values, loud = zip(empty, *analyse_blocks(front_end, blocks), strict=True)
-    return Cepstra(np.concatenate(values), np.concatenate(loud))
+    empty = Mfcc(np.empty((0, filters.dct.shape[1]), np.float32), np.empty(0, bool))
+    values, loud = zip(empty, *analyse_blocks(filters, blocks), strict=True)
+    return Mfcc(np.concatenate(values), np.concatenate(loud))
 
 
-def analyse_blocks(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Cepstra]:
+def analyse_blocks(filters: MfccFilters, blocks: Iterable[Floats]) -> Iterator[Mfcc]:
     """The cepstra of a recording's blocks of samples, once its level is known.
 
     There are none if it is shorter than a frame, silent or steady noise.
     """
     powers, totals = Spool(), [np.empty(0, np.float32)]
-    for power in _mel_powers(front_end, blocks):
+    for power in _mel_powers(filters, blocks):
         powers.add(power)
         totals.append(power.sum(axis=1))
     total = np.concatenate(totals)
     if len(total) and total.max() > max(total.min() * 10 ** (STEADY_DB / 10), 1e-9):
         level = _level(total[total > 0])
         for power, own in zip(powers, totals[1:], strict=True):
-            values = np.log(power + level * 10 ** (-FLOOR_DB / 10)) @ front_end.dct
-            yield Cepstra(values, own > level * 10 ** (-SPEECH_DB / 10))
+            values = np.log(power + level * 10 ** (-FLOOR_DB / 10)) @ filters.dct
+            yield Mfcc(values, own > level * 10 ** (-SPEECH_DB / 10))
 
 
 def _level(powers: Floats) -> float:
@@ -85,19 +85,19 @@ def _level(powers: Floats) -> float:
     return float(np.percentile(active if rare else powers, LEVEL_PERCENTILE))
 
 
-def _mel_powers(front_end: FrontEnd, blocks: Iterable[Floats]) -> Iterator[Floats]:
+def _mel_powers(filters: MfccFilters, blocks: Iterable[Floats]) -> Iterator[Floats]:
     """(frames, bands), computed a few frames at a time so that spectra stay in the cache."""
-    rate, width = int(front_end.rate[0]), len(front_end.window) + 1
-    size, mel = 2 * (len(front_end.mel) - 1), front_end.mel.repeat(2, axis=0)  # real, imaginary
+    rate, width = int(filters.rate[0]), len(filters.window) + 1
+    size, mel = 2 * (len(filters.mel) - 1), filters.mel.repeat(2, axis=0)  # real, imaginary
     held, dropped, done = np.empty(0, np.float32), 0, 0  # samples, and frames
     for block in blocks:
         held = np.concatenate([held, block])
         numbers = np.arange(done, (dropped + len(held)) * FRAMES_PER_SECOND // rate + 1)
         starts = numbers * rate // FRAMES_PER_SECOND - dropped
         count = int(np.count_nonzero(starts + width <= len(held)))
-        power = np.empty((count, front_end.mel.shape[1]), np.float32)
+        power = np.empty((count, filters.mel.shape[1]), np.float32)
         for few in shards(count, 256):
-            frames = _windowed(held, starts[few.start : few.stop], front_end.window, size)
+            frames = _windowed(held, starts[few.start : few.stop], filters.window, size)
             parts = np.fft.rfft(frames).view(np.float32)
             power[few.start : few.stop] = np.square(parts, out=parts) @ mel
         held, dropped, done = held[starts[count] :], dropped + starts[count], done + count

@@ -1,4 +1,4 @@
-"""Utterances as the pieces in which they are decoded, so that memory stays bounded."""
+"""Utterances as the segments in which they are decoded, so that memory stays bounded."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -13,33 +13,33 @@ from tbsr.runtime.lazy import Computed
 Item = TypeVar("Item")
 
 
-class Pieces(NamedTuple):
-    frames: Sequence[Floats]  # of each piece
+class Segments(NamedTuple):
+    frames: Sequence[Floats]  # of each segment
     counts: list[int]  # of each utterance
     transforms: Sequence[Floats] = ()  # that adapted the frames: one for each speaker
 
     def each(self, results: Iterable[Item]) -> Iterator[list[Item]]:
-        """The results of each utterance, given one for each piece."""
+        """The results of each utterance, given one for each segment."""
         remaining = iter(results)
         return (list(islice(remaining, count)) for count in self.counts)
 
     def regroup(self, lattices: Iterable[Lattice]) -> Iterator[Lattice]:
-        """The lattice of each utterance, given those of the pieces."""
+        """The lattice of each utterance, given those of the segments."""
         return map(concatenate, self.each(lattices))
 
-    def joined(self) -> "Pieces":
-        """With each utterance's pieces as one."""
+    def joined(self) -> "Segments":
+        """With each utterance's segments as one."""
         runs = [own for own in self.each(range(len(self.frames))) if own]
         frames = Computed(lambda n: np.concatenate([self.frames[p] for p in runs[n]]), len(runs))
-        return Pieces(frames, [min(count, 1) for count in self.counts])
+        return Segments(frames, [min(count, 1) for count in self.counts])
 
     def owners(self) -> list[int]:
-        """The utterance of each piece."""
+        """The utterance of each segment."""
         return np.repeat(np.arange(len(self.counts)), self.counts).tolist()
 
     def by_speaker(self, speakers: Sequence[str]) -> list[list[int]]:
-        """The pieces of each speaker, given each utterance's speaker."""
+        """The segments of each speaker, given each utterance's speaker."""
         groups: dict[str, list[int]] = {}
-        for piece, utterance in enumerate(self.owners()):
-            groups.setdefault(speakers[utterance], []).append(piece)
+        for segment, utterance in enumerate(self.owners()):
+            groups.setdefault(speakers[utterance], []).append(segment)
         return list(groups.values())

@@ -20,27 +20,27 @@ from tbsr.text.words import fold
 ENGLISH = 0.9
 
 
-class Wording(NamedTuple):
+class LexiconSetup(NamedTuple):
     orthography: Orthography
     lexicon: Lexicon
     path: Path | None  # of the lexicon, if it is the user's
     origin: str  # where the pronunciations come from, and why
 
 
-def read_wording(
+def given_lexicon(
     path: Path, transcripts: Sequence[Words], settings: PrepareSettings, complain: Complain = stop
-) -> Wording:
+) -> LexiconSetup:
     lexicon = read_lexicon(path, complain=complain)
     spoken = lexicon.spoken_words()
     noises = frozenset(map(fold, lexicon.entries.keys() - spoken))
     orthography = learn_orthography(transcripts, settings.letters, spoken)
     orthography = replace(orthography, noises=noises - {*map(fold, spoken)}, cleans=settings.clean)
-    return Wording(orthography, lexicon, path, str(path))
+    return LexiconSetup(orthography, lexicon, path, str(path))
 
 
-def make_wording(
+def generate_lexicon(
     transcripts: Sequence[Words], texts: Sequence[Path], lm: Path | None, settings: PrepareSettings
-) -> Wording:
+) -> LexiconSetup:
     """For the words of the transcripts, of other texts and of a language model."""
     orthography = replace(learn_orthography(transcripts, settings.letters), cleans=settings.clean)
     english, why = settings.phones == "cmudict", "as prepare.phones says"
@@ -57,12 +57,12 @@ def make_wording(
     sentences = chain(said, sentences_in(texts, orthography))
     words = usual_spellings(sentences, listed)
     if english:
-        return Wording(orthography, cmu_lexicon(words), None, f"CMUdict, {why}")
+        return LexiconSetup(orthography, cmu_lexicon(words), None, f"CMUdict, {why}")
     heard = {*map(fold, chain(*said))}
     unheard = {word for word in words if fold(word) not in heard}
     words = [word for word in words if word not in unheard]
     lexicon = letter_lexicon(words, settings.letters, orthography.marks, unheard=unheard)
-    return Wording(orthography, lexicon, None, f"the words' letters, {why}")
+    return LexiconSetup(orthography, lexicon, None, f"the words' letters, {why}")
 
 
 def sentences_in(texts: Sequence[Path], orthography: Orthography) -> Iterator[Words]:

@@ -16,18 +16,20 @@ LEXICON_EXAMPLES, PAUSE_EXAMPLES = 1.0, 4.0
 TIE_BREAK = 0.01  # nats
 
 #: How often a word was said with these phones, and whether a pause followed.
-Habits = Counter[tuple[str, tuple[int, ...], bool]]
+PronunciationCounts = Counter[tuple[str, tuple[int, ...], bool]]
 
 
-def endings_of(words: Sequence[str], lexicon: Lexicon, habits: Habits) -> Iterator[Ending]:
-    """Each pronunciation whose phones were all heard, with costs that follow the habits.
+def endings_of(
+    words: Sequence[str], lexicon: Lexicon, pron_counts: PronunciationCounts
+) -> Iterator[Ending]:
+    """Each pronunciation whose phones were all heard, with costs that follow the pron_counts.
 
     Pauses are counted by the sound, so that only the language model tells homophones apart.
     Where it cannot, the one that was said more often wins.
     """
-    heard, said = heard_phones(habits), Counter[tuple[str, tuple[int, ...]]]()
+    heard, said = trained_phones(pron_counts), Counter[tuple[str, tuple[int, ...]]]()
     sounds, pauses = Counter[tuple[int, ...]](), Counter[tuple[int, ...]]()
-    for (spelling, phones, paused), count in habits.items():
+    for (spelling, phones, paused), count in pron_counts.items():
         said[spelling, phones] += count
         sounds[phones] += count
         pauses[phones] += count * paused
@@ -44,15 +46,15 @@ def endings_of(words: Sequence[str], lexicon: Lexicon, habits: Habits) -> Iterat
                 yield Ending(phones, word, (cost - math.log(1 - pause), cost - math.log(pause)))
 
 
-def heard_phones(habits: Habits) -> set[int]:
-    return {SILENCE, *(phone for _, phones, _ in habits for phone in phones)} - {UNKNOWN}
+def trained_phones(pron_counts: PronunciationCounts) -> set[int]:
+    return {SILENCE, *(phone for _, phones, _ in pron_counts for phone in phones)} - {UNKNOWN}
 
 
-def save_habits(path: Path, habits: Habits) -> None:
-    write_json(path, [[*key, count] for key, count in habits.items()])
+def save_pronunciation_counts(path: Path, pron_counts: PronunciationCounts) -> None:
+    write_json(path, [[*key, count] for key, count in pron_counts.items()])
 
 
-def load_habits(path: Path) -> Habits:
+def load_pronunciation_counts(path: Path) -> PronunciationCounts:
     return Counter(
         {(word, tuple(phones), paused): n for word, phones, paused, n in read_json(path)}
     )

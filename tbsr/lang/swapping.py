@@ -11,17 +11,17 @@ from tbsr.lang.language import Language, build_language
 from tbsr.lang.lexicon import UNKNOWN, Lexicon, read_lexicon
 from tbsr.lang.ngram import Ngrams, with_more_words
 from tbsr.lang.positions import Inventory
-from tbsr.lang.pronunciation_probs import Habits, endings_of, heard_phones
+from tbsr.lang.pronunciation_probs import PronunciationCounts, endings_of, trained_phones
 from tbsr.text.words import fold
 
 log = logging.getLogger(__name__)
 
 
-def lexicon_for(path: Path, inventory: Inventory, habits: Habits) -> Lexicon:
+def lexicon_for(path: Path, inventory: Inventory, pron_counts: PronunciationCounts) -> Lexicon:
     """A user's lexicon for a trained model."""
-    lexicon = in_model_phones(read_lexicon(path, inventory.plain), path, inventory, habits)
+    lexicon = in_model_phones(read_lexicon(path, inventory.plain), path, inventory, pron_counts)
     if not lexicon.entries:
-        known = " ".join(sorted({inventory.plain[phone] for phone in heard_phones(habits)}))
+        known = " ".join(sorted({inventory.plain[phone] for phone in trained_phones(pron_counts)}))
         raise FileError(
             path, None, f"the model can say none of these words; its phones are {known}"
         )
@@ -29,10 +29,10 @@ def lexicon_for(path: Path, inventory: Inventory, habits: Habits) -> Lexicon:
 
 
 def in_model_phones(
-    given: Lexicon, name: Path | str, inventory: Inventory, habits: Habits
+    given: Lexicon, name: Path | str, inventory: Inventory, pron_counts: PronunciationCounts
 ) -> Lexicon:
     """The words that need no phone which the model never heard."""
-    entries, heard = {}, heard_phones(habits) | {UNKNOWN}
+    entries, heard = {}, trained_phones(pron_counts) | {UNKNOWN}
     for word, ways in given.entries.items():
         own = (way._replace(phones=inventory.spell(word, way.phones, given.phones)) for way in ways)
         if sayable := tuple(way for way in own if heard.issuperset(way.phones)):
@@ -65,12 +65,12 @@ def with_new_words(
 
 
 def swapped_language(
-    words: list[str], ngrams: Ngrams, lexicon: Lexicon, habits: Habits
+    words: list[str], ngrams: Ngrams, lexicon: Lexicon, pron_counts: PronunciationCounts
 ) -> Language:
     """Words take the lexicon's spelling. Those that it lacks cannot be recognised."""
     spelt = [lexicon.find(word) or word for word in words]
-    respelt: Habits = Counter()
-    for (word, phones, paused), count in habits.items():
+    respelt: PronunciationCounts = Counter()
+    for (word, phones, paused), count in pron_counts.items():
         respelt[lexicon.find(word) or word, phones, paused] += count
     if not (endings := list(endings_of(spelt, lexicon, respelt))):
         raise TbsrError("no word is in both the lexicon and the language model; give both")

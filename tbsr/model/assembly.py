@@ -6,26 +6,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tbsr.acoustic.adaptation import Adapter, Normaliser
+from tbsr.acoustic.adaptation import Adapter, LdaFmllr
 from tbsr.acoustic.fmllr import Prior
 from tbsr.acoustic.gmm import Mixtures
-from tbsr.acoustic.hmm import Listener
+from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.tree import Tying
 from tbsr.corpus.utterance import Utterance, load_utterances
 from tbsr.decode.decoder import Decoder
 from tbsr.decode.lattices.lattice import Weights
 from tbsr.errors import TbsrError
 from tbsr.frontend.encoders.encoder import Encoder
-from tbsr.frontend.extraction import Ear
+from tbsr.frontend.extraction import FrontEnd
 from tbsr.frontend.lda import Projection
-from tbsr.frontend.mfcc import FrontEnd
+from tbsr.frontend.mfcc import MfccFilters
 from tbsr.lang.language import Language, Network
 from tbsr.lang.lexicon import Lexicon, load_lexicon
 from tbsr.lang.lookahead import Lookahead
 from tbsr.lang.ngram import Ngrams, compile_ngrams
 from tbsr.lang.positions import Inventory
 from tbsr.lang.prefix_tree import PrefixTree
-from tbsr.lang.pronunciation_probs import Habits, load_habits
+from tbsr.lang.pronunciation_probs import PronunciationCounts, load_pronunciation_counts
 from tbsr.lang.swapping import lexicon_for, new_words, swapped_language, with_new_words
 from tbsr.runtime import arrays
 from tbsr.runtime.files import read_json
@@ -45,24 +45,24 @@ class Parts:
     other_lm: Path | None = None  # to take the place of the stored one
     other_lexicon: Path | None = None
 
-    def ear(self, place: str | None = None) -> Ear:
+    def front_end(self, place: str | None = None) -> FrontEnd:
         """`place` is where the encoder is now."""
         if not self.settings.features.encoder:
             if place:
                 raise TbsrError("this model works on cepstra, and takes no encoder")
-            return Ear(self.front_end, None)
-        return Ear(self.front_end, Encoder.load(self.find("encoder"), place))
+            return FrontEnd(self.filters, None)
+        return FrontEnd(self.filters, Encoder.load(self.find("encoder"), place))
 
-    def normaliser(self, tying: Tying | None = None) -> Normaliser:
+    def lda_fmllr(self, tying: Tying | None = None) -> LdaFmllr:
         projection = arrays.load(self.find("projection"), Projection)
         if not self.settings.adapt.enabled:
-            return Normaliser(projection, None)
-        first, later = self.listener("unadapted", tying), self.listener("ml", tying)
-        return Normaliser(projection, Adapter(first, later, arrays.load(self.find("prior"), Prior)))
+            return LdaFmllr(projection, None)
+        first, later = self.hmm("unadapted", tying), self.hmm("ml", tying)
+        return LdaFmllr(projection, Adapter(first, later, arrays.load(self.find("prior"), Prior)))
 
     def decoder(self, index: Index | None = None) -> Decoder:
         return Decoder(
-            self.listener(self.settings.select.hmm),
+            self.hmm(self.settings.select.hmm),
             arrays.load(self.find("reduction"), Projection),
             arrays.load(self.find("templates"), Templates),
             index or arrays.load(self.find("index"), Index),
@@ -70,19 +70,19 @@ class Parts:
             self.settings,
         )
 
-    def listener(self, kind: str, tying: Tying | None = None) -> Listener:
+    def hmm(self, kind: str, tying: Tying | None = None) -> GmmHmm:
         mixtures = arrays.load(self.find("mixtures") / kind, Mixtures)
-        return Listener(tying or arrays.load(self.find("tying"), Tying), mixtures)
+        return GmmHmm(tying or arrays.load(self.find("tying"), Tying), mixtures)
 
     def explainer(self, decoder: Decoder, weights: Weights) -> "Explainer":
         from tbsr.explain.readings import Explainer
 
-        rate = int(self.front_end.rate[0])
+        rate = int(self.filters.rate[0])
         return Explainer(decoder, weights, self.training, self.inventory, rate)
 
     @cached_property
-    def front_end(self) -> FrontEnd:
-        return arrays.load(self.find("front_end"), FrontEnd)
+    def filters(self) -> MfccFilters:
+        return arrays.load(self.find("front_end"), MfccFilters)
 
     @cached_property
     def training(self) -> list[Utterance]:
@@ -93,13 +93,13 @@ class Parts:
         return Inventory(*map(tuple, read_json(self.find("phones.json"))))
 
     @cached_property
-    def habits(self) -> Habits:
-        return load_habits(self.find("habits.json"))
+    def pron_counts(self) -> PronunciationCounts:
+        return load_pronunciation_counts(self.find("habits.json"))
 
     @cached_property
     def lexicon(self) -> Lexicon:
         if self.other_lexicon:
-            return lexicon_for(self.other_lexicon, self.inventory, self.habits)
+            return lexicon_for(self.other_lexicon, self.inventory, self.pron_counts)
         return load_lexicon(self.find("lexicon.json"))
 
     @cached_property
@@ -111,11 +111,13 @@ class Parts:
     def language(self) -> Language:
         if self.other_lm:
             model = compile_ngrams(self.other_lm, self.lexicon)
-            return swapped_language(*model, self.lexicon, self.habits)
+            return swapped_language(*model, self.lexicon, self.pron_counts)
         words, ngrams = read_json(self.find("words.json")), arrays.load(self.find("ngrams"), Ngrams)
         if self.other_lexicon:
             new = new_words(load_lexicon(self.find("lexicon.json")), self.lexicon)
-            return swapped_language(*with_new_words(words, ngrams, new), self.lexicon, self.habits)
+            return swapped_language(
+                *with_new_words(words, ngrams, new), self.lexicon, self.pron_counts
+            )
         tree, lookahead = self.find("tree"), self.find("lookahead")
         network = Network(arrays.load(tree, PrefixTree), ngrams, arrays.load(lookahead, Lookahead))
         return Language(words, network)

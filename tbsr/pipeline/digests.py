@@ -14,7 +14,7 @@ def digests_of(task: Task) -> dict[str, str]:
     def of(utterances: Sequence[Utterance]) -> str:
         return digest([replace(u, source=audio_digest[u.source]) for u in utterances])
 
-    orthography, lexicon, path, _ = task.wording
+    orthography, lexicon, path, _ = task.lexicon_setup
     rules = replace(orthography, kept=frozenset(), noises=frozenset()), sorted(orthography.kept)
     texts = [inputs.lm] if inputs.lm else inputs.lm_texts
     tests = {name: own for name, own in task.tests.items() if not is_held_out(name)}

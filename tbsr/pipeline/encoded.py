@@ -13,7 +13,7 @@ from tbsr.corpus.utterance import Utterance
 from tbsr.frontend.encoders.encoder import Encoder, fit_narrowing, load_network
 from tbsr.frontend.encoders.source import find_encoder
 from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, StoredFrames
-from tbsr.frontend.vad import piece_lengths
+from tbsr.frontend.vad import segment_lengths
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import TRAIN
 from tbsr.runtime.arrays import Floats
@@ -53,12 +53,12 @@ def load_encoded(job: Job, name: str, cepstra: Frames) -> StoredFrames:
 def _encode(
     job: Job, encoder: Encoder, utterances: Sequence[Utterance], cepstra: Frames, chosen: list[int]
 ) -> Iterator[tuple[int, Floats]]:
-    """Utterances are encoded in the pieces that they are decoded in."""
-    lengths = [piece_lengths(cepstra.of(number)) for number in chosen]
-    pieces = encoder.encode([utterances[n] for n in chosen], lengths, read_blocks, job.workers)
+    """Utterances are encoded in the segments that they are decoded in."""
+    lengths = [segment_lengths(cepstra.of(number)) for number in chosen]
+    segments = encoder.encode([utterances[n] for n in chosen], lengths, read_blocks, job.workers)
     for number, own in zip(chosen, lengths, strict=True):
         if own:
-            yield number, np.concatenate(list(islice(pieces, len(own))))
+            yield number, np.concatenate(list(islice(segments, len(own))))
 
 
 def _path(job: Job, name: str) -> Path:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from tbsr.acoustic.adaptation import recognising
-from tbsr.frontend.segments import Pieces
+from tbsr.frontend.segments import Segments
 from tbsr.model.assembly import Parts
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import features
@@ -63,8 +63,8 @@ def parts_for(job: Job, name: str) -> Parts:
     return parts_of(job, view_for(job, name))
 
 
-def make_pieces(job: Job, parts: Parts, name: str, every: int = 1) -> Pieces:
+def make_segments(job: Job, parts: Parts, name: str, every: int = 1) -> Segments:
     speakers = [utterance.speaker for utterance in job.task.evaluated[name][::every]]
-    pieces = features.load_pieces(job, name, every)
-    adapted = parts.normaliser().apply(pieces, speakers, job.workers, recognising(parts.language))
+    segments = features.load_segments(job, name, every)
+    adapted = parts.lda_fmllr().apply(segments, speakers, job.workers, recognising(parts.language))
     return adapted._replace(frames=list(adapted.frames))

@@ -51,8 +51,8 @@ def explain_utterance(
     model, blind = Model(folder("search") / "model"), any(map(is_held_out, results["sets"]))
     view: View = "blind" if blind and is_blind(set_name) else "final"
     parts = Parts(lambda part: find_part(folder, view, part), model.settings)
-    pieces = select.read_pieces(folder("select") / set_name)
-    frames = list(pieces.each(pieces.frames))[number]
+    segments = select.read_segments(folder("select") / set_name)
+    frames = list(segments.each(segments.frames))[number]
     check_length(sum(map(len, frames)) / FRAMES_PER_SECOND)
     explainer = parts.explainer(parts.decoder(), model.weights)
     with local_workers(1):

@@ -14,7 +14,7 @@ from tbsr.scoring.overlap import Speech, repeated_sentences, repeated_speech
 
 def overlap_of(job: Job, name: str) -> dict[str, int]:
     """The number of its utterances that are also in each source, where there are any."""
-    task, orthography = job.task, job.task.wording.orthography
+    task, orthography = job.task, job.task.lexicon_setup.orthography
 
     def speech(utterances: Sequence[Utterance], cepstra: Iterable[Floats]) -> list[Speech]:
         return [
@@ -29,7 +29,7 @@ def overlap_of(job: Job, name: str) -> dict[str, int]:
         ]
 
     evaluated = speech(task.evaluated[name], features.load_evaluated(job, name))
-    train = speech(task.train, features.load_cepstra(job).each())
+    train = speech(task.train, features.load_mfcc(job).each())
     known = {"the training data": [*compress(train, job.visible(view_for(job, name)))]}
     if name != task.tuning_name:
         known["the tuning set"] = speech(

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from tbsr.acoustic.aligner import align_pieces
+from tbsr.acoustic.aligner import align_segments
 from tbsr.acoustic.tree import Tying
 from tbsr.acoustic.viterbi import Alignment
 from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, Subset
 from tbsr.frontend.lda import Projection
-from tbsr.frontend.segments import Pieces
+from tbsr.frontend.segments import Segments
 from tbsr.lang.lexicon import SILENCE
 from tbsr.pipeline.evaluated import parts_of
 from tbsr.pipeline.job import Job
@@ -62,10 +62,10 @@ def _batches(job: Job, core: Subset) -> Iterator[Ints]:
 def _templates_of(job: Job, core: Subset, batch: Ints) -> Templates:
     """The model that aligns them is blind to held-out speakers, as in the earlier stages."""
     parts, train = parts_of(job, job.views[0]), job.task.train
-    hmm, reduction = parts.listener("ml"), arrays.load(parts.find("reduction"), Projection)
-    pieces = Pieces(Computed(lambda n: core.whole.of(batch[n]), len(batch)), [1] * len(batch))
-    results, _ = align_pieces(
-        [train[u] for u in batch], pieces, parts.normaliser(), hmm, parts.lexicon, job.workers
+    hmm, reduction = parts.hmm("ml"), arrays.load(parts.find("reduction"), Projection)
+    segments = Segments(Computed(lambda n: core.whole.of(batch[n]), len(batch)), [1] * len(batch))
+    results, _ = align_segments(
+        [train[u] for u in batch], segments, parts.lda_fmllr(), hmm, parts.lexicon, job.workers
     )
     lengths, values = np.zeros(len(train), int), []
     alignments = [Alignment(np.empty(0, int), np.empty(0, int))]
@@ -77,4 +77,4 @@ def _templates_of(job: Job, core: Subset, batch: Ints) -> Templates:
     empty = np.empty((0, len(reduction.shift)), np.float32)
     frames = Frames(np.concatenate([empty, *values]), offsets_of(lengths))
     alignment = Alignment._make(map(np.concatenate, zip(*alignments, strict=True)))
-    return cut_templates(frames, alignment, hmm.tying, train, int(parts.front_end.rate[0]))
+    return cut_templates(frames, alignment, hmm.tying, train, int(parts.filters.rate[0]))

@@ -14,7 +14,7 @@ from tbsr.corpus.pooling import pooled
 from tbsr.corpus.utterance import Utterance, as_id, check_utterance
 from tbsr.errors import FileError, TbsrError
 from tbsr.lang.compression import check_size
-from tbsr.lang.lexicon_setup import Wording, make_wording, read_wording
+from tbsr.lang.lexicon_setup import LexiconSetup, generate_lexicon, given_lexicon
 from tbsr.settings.sections import Settings
 
 TRAIN, DEV, HELD_OUT, HELD_OUT_TEST = "train", "dev", "held-out", "held-out-test"
@@ -42,7 +42,7 @@ class Task:
     tuning_name: str  # DEV, or else HELD_OUT
     tuning: list[Utterance]
     tests: dict[str, list[Utterance]]
-    wording: Wording
+    lexicon_setup: LexiconSetup
     inputs: Inputs
 
     @property
@@ -81,7 +81,9 @@ def is_held_out(name: str) -> bool:
 
 def read_task(inputs: Inputs, settings: Settings) -> Task:
     def scored(utterances: Sequence[Utterance]) -> list[Utterance]:
-        return [replace(u, words=wording.orthography.spoken(u.words or ())) for u in utterances]
+        return [
+            replace(u, words=lexicon_setup.orthography.spoken(u.words or ())) for u in utterances
+        ]
 
     if inputs.lm and inputs.lm_texts:
         raise TbsrError("--lm-text is for the language model that tbsr makes; leave out it or --lm")
@@ -107,12 +109,14 @@ def read_task(inputs: Inputs, settings: Settings) -> Task:
 
     transcripts = [u.words or () for u in train]
     if inputs.lexicon:
-        wording = read_wording(inputs.lexicon, transcripts, settings.prepare)
+        lexicon_setup = given_lexicon(inputs.lexicon, transcripts, settings.prepare)
     else:
-        wording = make_wording(transcripts, inputs.lm_texts, inputs.lm, settings.prepare)
-    train = [replace(u, words=wording.orthography.clean(u.words or ())) for u in train]
+        lexicon_setup = generate_lexicon(transcripts, inputs.lm_texts, inputs.lm, settings.prepare)
+    train = [replace(u, words=lexicon_setup.orthography.clean(u.words or ())) for u in train]
     tests = {name: scored(own) for name, own in tests.items()}
-    return Task(train, DEV if inputs.dev else HELD_OUT, scored(tuning), tests, wording, inputs)
+    return Task(
+        train, DEV if inputs.dev else HELD_OUT, scored(tuning), tests, lexicon_setup, inputs
+    )
 
 
 def _names(folders: Sequence[Path]) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tbsr.pages.rendering import render
-from tbsr.report import phrasing as wording
+from tbsr.report import phrasing
 from tbsr.report.comparison import SYSTEMS, Comparison, SetPair
 from tbsr.report.scored import columns_of, find_clips, utterance_data
 from tbsr.report.scores import WORDS
@@ -15,7 +15,7 @@ def comparison_page(comparison: Comparison, page: Path) -> str:
     """It links to the experiments' clips from where it will lie."""
     sets = [_set_data(pair, comparison.roots, page) for pair in comparison.sets]
     data = {"unit": WORDS._asdict(), "systems": SYSTEMS, "sets": sets}
-    return render("comparison.html", wording=wording, comparison=comparison, data=data)
+    return render("comparison.html", phrasing=phrasing, comparison=comparison, data=data)
 
 
 def _set_data(pair: SetPair, roots: tuple[Path, Path], page: Path) -> dict[str, Any]:

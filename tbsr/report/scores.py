@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tbsr.pages.rendering import render
-from tbsr.report import phrasing as wording
+from tbsr.report import phrasing
 from tbsr.report.scored import Scored, columns_of, utterance_data
 from tbsr.scoring.columns import Column, kind_of
 from tbsr.scoring.wer import Counts, count_utterances
@@ -72,7 +72,7 @@ def report_page(
     ]
     return render(
         "report.html",
-        wording=wording,
+        phrasing=phrasing,
         title=title,
         unit=unit,
         setup=setup,

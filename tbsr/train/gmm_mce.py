@@ -9,7 +9,7 @@ from tbsr.acoustic.gmm import Mixtures, gaussian_shares, powers
 from tbsr.runtime.arrays import Floats, Ints, kernel
 from tbsr.runtime.journal import NO_JOURNAL, Journal
 from tbsr.runtime.parallel import Workers
-from tbsr.train.lattices import TEMPERATURE, Confusions, expected_errors
+from tbsr.train.lattices import TEMPERATURE, TrainingLattices, expected_errors
 
 log = logging.getLogger(__name__)
 
@@ -20,16 +20,16 @@ DAMPING, INERTIA = 2.0, 400.0
 def train_mixtures(
     mixtures: Mixtures,
     values: Floats,
-    confusions: Sequence[Confusions],
+    lattices: Sequence[TrainingLattices],
     steps: int,
     workers: Workers,
     journal: Journal = NO_JOURNAL,
 ) -> Mixtures:
-    """Lower the expected errors in the confusions, by moving the means and variances."""
-    frames = sum(int(own.frames[0]) for own in confusions)
+    """Lower the expected errors in the lattices, by moving the means and variances."""
+    frames = sum(int(own.frames[0]) for own in lattices)
 
     def step(mixtures: Mixtures, number: int) -> Mixtures:
-        loss, statistics = _accumulate(mixtures, values, confusions, workers)
+        loss, statistics = _accumulate(mixtures, values, lattices, workers)
         log.info("MCE of the HMM, step %d: loss %.4f", number, loss / frames)
         return _updated(mixtures, statistics)
 
@@ -37,19 +37,19 @@ def train_mixtures(
 
 
 def _accumulate(
-    mixtures: Mixtures, values: Floats, confusions: Sequence[Confusions], workers: Workers
+    mixtures: Mixtures, values: Floats, lattices: Sequence[TrainingLattices], workers: Workers
 ) -> tuple[float, Floats]:
     keys = mixtures.keys()
 
     def accumulate(number: int) -> tuple[float, Floats]:
-        batch = confusions[number]
+        batch = lattices[number]
         rows, frames = np.unique(batch.rows, return_inverse=True)
         cells = powers(values[rows]), frames, batch.classes
         loss, _, gradient = expected_errors(batch, _costs(keys, mixtures.offsets, *cells))
         return loss, _statistics(keys, mixtures.offsets, *cells, TEMPERATURE * gradient)
 
     loss, statistics = 0.0, np.zeros((len(keys), keys.shape[1] + 1))
-    for part in workers.map(accumulate, range(len(confusions))):
+    for part in workers.map(accumulate, range(len(lattices))):
         loss += part[0]
         statistics += part[1]
     return loss, statistics

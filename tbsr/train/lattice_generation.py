@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from tbsr.acoustic.hmm import Listener
+from tbsr.acoustic.hmm import GmmHmm
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.lattices.lattice import Weights
 from tbsr.decode.tokenpassing.tokens import Beams
 from tbsr.frontend.frames import Frames
-from tbsr.frontend.vad import LONGEST_PIECE
+from tbsr.frontend.vad import LONGEST_SEGMENT
 from tbsr.lang.language import Language, build_language
 from tbsr.lang.lexicon import Lexicon
 from tbsr.lang.ngram import unigram_model
-from tbsr.lang.pronunciation_probs import Habits, endings_of
+from tbsr.lang.pronunciation_probs import PronunciationCounts, endings_of
 from tbsr.runtime.arrays import Ints
-from tbsr.train.lattices import Confusions, Heard, join_confusions
+from tbsr.train.lattices import DecodedSegment, TrainingLattices, join_lattices
 
-#: A weak language model and a wide lattice give rivals, though the HMM has heard this speech.
+#: A weak language model and a wide lattice give rivals, though the HMM has decoded this speech.
 WEIGHTS = Weights(lm_weight=20.0, word_penalty=0.0, hmm_weight=1.0)
 BEAMS = Beams(search=250.0, lattice=220.0, tokens=120)
 #: For the same reason, the HMM that listens has only so many Gaussians in an average state.
@@ -29,14 +29,14 @@ BATCH_FRAMES, FEWEST_BATCHES = 80_000, 16
 
 
 def training_language(
-    utterances: Sequence[Utterance], lexicon: Lexicon, habits: Habits
+    utterances: Sequence[Utterance], lexicon: Lexicon, pron_counts: PronunciationCounts
 ) -> Language:
     """The words of the transcripts, each as likely as it is common there."""
     said = (lexicon.find(word) for utterance in utterances for word in utterance.words or ())
     counts = Counter(filter(None, said))
     words = sorted(counts)
     ngrams = unigram_model([*(counts[word] for word in words), len(utterances)])
-    return build_language(words, ngrams, endings_of(words, lexicon, habits))
+    return build_language(words, ngrams, endings_of(words, lexicon, pron_counts))
 
 
 def deal_batches(utterances: Ints, lengths: Ints) -> list[Ints]:
@@ -48,16 +48,16 @@ def deal_batches(utterances: Ints, lengths: Ints) -> list[Ints]:
 
 
 def gather(
-    batch: Iterable[int], frames: Frames, truth: Ints, listener: Listener, language: Language
-) -> Confusions:
-    """The confusions in some aligned utterances. `truth` has the class of each frame."""
+    batch: Iterable[int], frames: Frames, truth: Ints, hmm: GmmHmm, language: Language
+) -> TrainingLattices:
+    """The lattices in some aligned utterances. `truth` has the class of each frame."""
 
-    def hear() -> Iterator[Heard]:
+    def decode() -> Iterator[DecodedSegment]:
         for utterance in batch:
             rows = np.arange(*frames.offsets[utterance : utterance + 2])
-            for piece in np.array_split(rows, math.ceil(len(rows) / LONGEST_PIECE)):
-                costs = listener.class_costs(frames.values[piece])
-                lattice, _, runs = listener.listen(costs, language, WEIGHTS, BEAMS)
-                yield Heard(int(piece[0]), lattice, runs)
+            for segment in np.array_split(rows, math.ceil(len(rows) / LONGEST_SEGMENT)):
+                costs = hmm.class_costs(frames.values[segment])
+                lattice, _, runs = hmm.listen(costs, language, WEIGHTS, BEAMS)
+                yield DecodedSegment(int(segment[0]), lattice, runs)
 
-    return join_confusions(list(hear()), truth, listener.tying, WEIGHTS)
+    return join_lattices(list(decode()), truth, hmm.tying, WEIGHTS)

@@ -29,7 +29,7 @@ from tbsr.runtime.arrays import Floats, Ints, offsets_of, spans
 TEMPERATURE = 40.0
 
 
-class Heard(NamedTuple):
+class DecodedSegment(NamedTuple):
     """What the HMM pass made of a stretch of the training speech."""
 
     first: int  # its first row among all the training frames
@@ -37,7 +37,7 @@ class Heard(NamedTuple):
     runs: Runs
 
 
-class Confusions(NamedTuple):
+class TrainingLattices(NamedTuple):
     """Lattices laid end to end, over *cells*: a class at a frame where it has a rival.
 
     An arc costs its language plus its cells, whatever model prices those.
@@ -52,18 +52,18 @@ class Confusions(NamedTuple):
     frames: Ints  # (1,) in all
 
 
-def join_confusions(
-    heard: Sequence[Heard], truth: Ints, tying: Tying, weights: Weights
-) -> Confusions:
+def join_lattices(
+    decoded: Sequence[DecodedSegment], truth: Ints, tying: Tying, weights: Weights
+) -> TrainingLattices:
     """`truth` has the class of each training frame. Nothing is wrong where a word is unknown."""
-    lattice = concatenate([own.lattice for own in heard])
-    firsts = offsets_of([len(own.lattice.words) for own in heard])
+    lattice = concatenate([own.lattice for own in decoded])
+    firsts = offsets_of([len(own.lattice.words) for own in decoded])
     arcs = np.concatenate(
-        [own.runs.arcs + first for own, first in zip(heard, firsts, strict=False)]
+        [own.runs.arcs + first for own, first in zip(decoded, firsts, strict=False)]
     )
-    lengths = np.concatenate([runs.ends - runs.starts for _, _, runs in heard])
+    lengths = np.concatenate([runs.ends - runs.starts for _, _, runs in decoded])
     starts = np.concatenate(
-        [runs.classes.astype(np.int64) * len(truth) + runs.starts + row for row, _, runs in heard]
+        [runs.classes.astype(np.int64) * len(truth) + runs.starts + row for row, _, runs in decoded]
     )
     cells = np.unique(spans(starts, lengths))
     _, frames, depths = np.unique(cells % len(truth), return_inverse=True, return_counts=True)
@@ -72,7 +72,7 @@ def join_confusions(
     known = (truth[rows] == SILENT) | (truth[rows] >= FIRST_SPOKEN)
     phones = tying.phones_of_classes()
     runs = np.stack([arcs, *np.searchsorted(cells, [starts, starts + lengths])])
-    return Confusions(
+    return TrainingLattices(
         classes.astype(np.int16),
         rows.astype(np.int32),
         (known & (phones[classes] != phones[truth[rows]])).astype(np.float32),
@@ -83,16 +83,16 @@ def join_confusions(
     )
 
 
-def expected_errors(confusions: Confusions, costs: Floats) -> Evaluation:
+def expected_errors(lattices: TrainingLattices, costs: Floats) -> Evaluation:
     """The wrong frames, expected and on the best path. The gradient is by the cells' costs."""
-    (arcs, firsts, stops), (sources, targets) = confusions.runs, confusions.links[0]
-    mirror = confusions.links[1, 0], confusions.links[1, 1]
+    (arcs, firsts, stops), (sources, targets) = lattices.runs, lattices.links[0]
+    mirror = lattices.links[1, 0], lattices.links[1, 1]
 
     def by_arc(values: Floats) -> Floats:
         sums = np.concatenate([[0], np.cumsum(values, dtype=float)])
         return np.bincount(arcs, sums[stops] - sums[firsts], len(sources)).astype(float)
 
-    scores, errors = (by_arc(costs) + confusions.language) / TEMPERATURE, by_arc(confusions.errors)
+    scores, errors = (by_arc(costs) + lattices.language) / TEMPERATURE, by_arc(lattices.errors)
     before, errors_before = soft_forward(sources, targets, scores, errors)
     after, errors_after = soft_forward(*mirror, scores[::-1].copy(), errors[::-1].copy())[:, ::-1]
     chances = np.exp(before[-1] - before[sources] - scores - after[targets])

@@ -57,7 +57,7 @@ def test_a_tree_may_split_on_the_place_in_the_word(places):
 
 
 def test_state_costs_against_the_sum_of_the_densities(world):
-    mixtures, values = world.listener.mixtures, world.frames.of(0)
+    mixtures, values = world.hmm.mixtures, world.frames.of(0)
     each = ((values[:, None] - mixtures.means) ** 2 * mixtures.precisions).sum(
         2
     ) + mixtures.constants

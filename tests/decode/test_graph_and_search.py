@@ -10,8 +10,8 @@ from tbsr.decode.matching.classcosts import splice_costs
 from tbsr.decode.matching.dtw import warping_of
 from tbsr.decode.matching.inspection import to_networkx
 from tbsr.decode.tokenpassing.tokens import Beams
-from tbsr.frontend.segments import Pieces
-from tbsr.frontend.vad import LONGEST_PIECE, cut_at_pauses
+from tbsr.frontend.segments import Segments
+from tbsr.frontend.vad import LONGEST_SEGMENT, cut_at_pauses
 from tbsr.lang.lexicon import SILENCE
 from tbsr.settings.sections import SearchSettings
 
@@ -94,8 +94,8 @@ def test_the_search_finds_the_cheapest_sentence(world, guide, seed, hmm_weight):
 @pytest.mark.parametrize("seed", range(3))
 def test_an_hmm_weight_of_one_is_the_hmm_alone(world, seed):
     frames, weights = muffled(world, ["cab", "a", "dd"], seed), Weights(4, 3, 1)
-    costs = world.listener.class_costs(frames)
-    alone, _, _ = world.listener.listen(costs, world.language, weights, Beams(1e4, 0, 10**6))
+    costs = world.hmm.class_costs(frames)
+    alone, _, _ = world.hmm.listen(costs, world.language, weights, Beams(1e4, 0, 10**6))
     found = world.decoder().decode(frames, weights)
     assert least_cost(found, weights) == pytest.approx(least_cost(alone, weights), abs=0.05)
 
@@ -155,11 +155,11 @@ def test_tuning_leans_toward_the_model_that_is_right():
 
 
 def test_a_long_utterance_is_cut_in_its_pauses():
-    cepstra = np.ones((LONGEST_PIECE + 900, 1), np.float32)
+    cepstra = np.ones((LONGEST_SEGMENT + 900, 1), np.float32)
     cepstra[1500:1560] = cepstra[3300:3360] = cepstra[::20] = -5
-    cut = [list(cut_at_pauses([own])) for own in (cepstra, cepstra[:2], cepstra[:LONGEST_PIECE])]
-    pieces = Pieces([piece for own in cut for piece in own], [*map(len, cut)])
-    np.testing.assert_equal(list(pieces.joined().frames), [cepstra, cepstra[:LONGEST_PIECE]])
+    cut = [list(cut_at_pauses([own])) for own in (cepstra, cepstra[:2], cepstra[:LONGEST_SEGMENT])]
+    pieces = Segments([piece for own in cut for piece in own], [*map(len, cut)])
+    np.testing.assert_equal(list(pieces.joined().frames), [cepstra, cepstra[:LONGEST_SEGMENT]])
     assert np.cumsum([len(own) for own in pieces.frames[:3]]).tolist() == [1530, 3330, len(cepstra)]
     streamed = cut_at_pauses(np.array_split(cepstra, 37))
     np.testing.assert_equal(list(streamed), pieces.frames[:3])

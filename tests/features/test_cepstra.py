@@ -2,26 +2,26 @@ import librosa
 import numpy as np
 import pytest
 
-from tbsr.frontend.cmn import Mean
+from tbsr.frontend.cmn import CepstralMean
 from tbsr.frontend.frames import splice, with_deltas
 from tbsr.frontend.mfcc import analyse as analyse_all
-from tbsr.frontend.mfcc import design_front_end
+from tbsr.frontend.mfcc import design_filters
 from tbsr.settings.sections import FeatureSettings
 
 RATE = 16000
 
 
 @pytest.fixture(scope="module")
-def front_end():
-    return design_front_end(RATE, FeatureSettings())
+def filters():
+    return design_filters(RATE, FeatureSettings())
 
 
-def analyse(front_end, samples):
-    return analyse_all(front_end, [samples])
+def analyse(filters, samples):
+    return analyse_all(filters, [samples])
 
 
 def normalised(cepstra):
-    mean = Mean()
+    mean = CepstralMean()
     mean.add(cepstra)
     return cepstra.values - mean.value
 
@@ -33,7 +33,7 @@ def bursts(seconds=2.0, seed=0):
     return (0.1 * noise * (1.1 + np.sin(2 * np.pi * 3 * time))).astype(np.float32)
 
 
-def test_cepstra_agree_with_librosa(front_end):
+def test_cepstra_agree_with_librosa(filters):
     samples, settings = bursts(), FeatureSettings()
     # librosa centres the window in the transform: 56 more samples on either side.
     emphasised = np.pad(samples[1:] - 0.97 * samples[:-1], 56)
@@ -43,13 +43,13 @@ def test_cepstra_agree_with_librosa(front_end):
     )  # fmt: skip
     floor = 1e-7 * np.percentile(mel.sum(axis=0), 98)
     expected = librosa.feature.mfcc(S=np.log(mel + floor), n_mfcc=settings.cepstra).T
-    assert np.abs(analyse(front_end, samples).values - expected).mean() < 0.005
+    assert np.abs(analyse(filters, samples).values - expected).mean() < 0.005
 
 
 @pytest.mark.parametrize("change", [lambda x: x * 0.01, lambda x: x + 0.3], ids=["gain", "offset"])
-def test_gain_and_offset_make_no_difference(front_end, change):
-    plain = normalised(analyse(front_end, bursts()))
-    changed = normalised(analyse(front_end, change(bursts())))
+def test_gain_and_offset_make_no_difference(filters, change):
+    plain = normalised(analyse(filters, bursts()))
+    changed = normalised(analyse(filters, change(bursts())))
     np.testing.assert_allclose(changed, plain, atol=0.01)
 
 
@@ -64,33 +64,33 @@ def test_gain_and_offset_make_no_difference(front_end, change):
     ],
     ids=["zeros", "offset", "short", "empty", "hiss"],
 )
-def test_no_frames_where_nothing_is_said(front_end, samples):
-    assert len(analyse(front_end, np.asarray(samples, np.float32)).values) == 0
+def test_no_frames_where_nothing_is_said(filters, samples):
+    assert len(analyse(filters, np.asarray(samples, np.float32)).values) == 0
 
 
-def test_digital_silence_around_speech_leaves_it_unchanged(front_end):
-    plain = normalised(analyse(front_end, bursts()))
-    padded = normalised(analyse(front_end, np.pad(bursts(), 10 * RATE)))
+def test_digital_silence_around_speech_leaves_it_unchanged(filters):
+    plain = normalised(analyse(filters, bursts()))
+    padded = normalised(analyse(filters, np.pad(bursts(), 10 * RATE)))
     assert np.isfinite(padded).all()
     np.testing.assert_allclose(padded[1000 : 1000 + len(plain)], plain, atol=0.2)
 
 
-def test_minutes_of_room_noise_around_speech_are_not_taken_for_it(front_end):
+def test_minutes_of_room_noise_around_speech_are_not_taken_for_it(filters):
     room = np.random.default_rng(1).normal(0, 3e-3, 200 * RATE).astype(np.float32)
     room[: len(bursts())] += bursts()
-    short, long = (analyse(front_end, own).loud for own in (room[: 4 * RATE], room))
+    short, long = (analyse(filters, own).loud for own in (room[: 4 * RATE], room))
     assert long.sum() == pytest.approx(short.sum(), abs=10)
 
 
 @pytest.mark.parametrize("rate", [8000, 11025, 22050])
 def test_a_hundred_frames_a_second_at_any_rate(rate):
     samples = bursts(30 * rate / RATE)
-    assert len(analyse(design_front_end(rate, FeatureSettings()), samples).values) == 2998
+    assert len(analyse(design_filters(rate, FeatureSettings()), samples).values) == 2998
 
 
 @pytest.mark.parametrize("rate", [11025, 16000])
 def test_how_the_samples_are_divided_into_blocks_makes_no_difference(rate):
-    samples, own = bursts(), design_front_end(rate, FeatureSettings())
+    samples, own = bursts(), design_filters(rate, FeatureSettings())
     blocks = np.split(samples, [0, 7, 300, 401, 9000, 9000, 31999])
     np.testing.assert_allclose(
         analyse_all(own, blocks).values, analyse(own, samples).values, atol=1e-4

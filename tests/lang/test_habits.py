@@ -13,15 +13,15 @@ def test_an_alignment_gives_each_words_phones_and_pauses(world):
         for utterance in world.utterances
         for n, word in enumerate(utterance.words)
     )
-    assert world.habits == expected
+    assert world.pron_counts == expected
 
 
 def test_costs_follow_the_habits_where_there_are_any_and_else_the_lexicon(tmp_path):
     lines = ["THE 1.0 a", "THE 0.5 b", "OR 1.0 a b", "OR 0.25 b a", "UM 1.0 SIL a SIL", "TSK 1.0 c"]
     (tmp_path / "lexicon").write_text("\n".join(lines))
-    habits = Counter({("THE", (3,), False): 90, ("THE", (2,), True): 8})
+    pron_counts = Counter({("THE", (3,), False): 90, ("THE", (2,), True): 8})
     words = ["THE", "OR", "UM", "TSK"]
-    endings = endings_of(words, read_lexicon(tmp_path / "lexicon"), habits)
+    endings = endings_of(words, read_lexicon(tmp_path / "lexicon"), pron_counts)
     chances = {
         (words[word], phones): [math.exp(-own) for own in costs] for phones, word, costs in endings
     }
@@ -36,6 +36,6 @@ def test_costs_follow_the_habits_where_there_are_any_and_else_the_lexicon(tmp_pa
 
 def test_of_two_homophones_the_commoner_wins_a_tie_whatever_follows(tmp_path):
     (tmp_path / "lexicon").write_text("OH a\nO a")
-    habits = Counter({("O", (2,), True): 50, ("OH", (2,), False): 3})
-    rare, common = endings_of(["OH", "O"], read_lexicon(tmp_path / "lexicon"), habits)
+    pron_counts = Counter({("O", (2,), True): 50, ("OH", (2,), False): 3})
+    rare, common = endings_of(["OH", "O"], read_lexicon(tmp_path / "lexicon"), pron_counts)
     assert all(0 < a - b < 0.01 for a, b in zip(rare.costs, common.costs, strict=True))

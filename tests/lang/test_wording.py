@@ -11,7 +11,7 @@ from tbsr.lang.arpa_writer import write_arpa
 from tbsr.lang.g2p import letter_lexicon
 from tbsr.lang.kneser_ney import model_of_sentences
 from tbsr.lang.lexicon import read_lexicon, write_lexicon
-from tbsr.lang.lexicon_setup import make_wording, sentences_in
+from tbsr.lang.lexicon_setup import generate_lexicon, sentences_in
 from tbsr.lang.ngram import compile_ngrams, sentence_costs
 from tbsr.settings.sections import PrepareSettings
 from tbsr.text.orthography import Orthography
@@ -22,9 +22,9 @@ def ways(lexicon, word):
     return {" ".join(lexicon.phones[phone] for phone in way.phones) for way in own}
 
 
-def wording(*lines, texts=(), lm=None, **settings):
+def lexicon_setup(*lines, texts=(), lm=None, **settings):
     transcripts = [tuple(line.split()) for line in lines]
-    return make_wording(transcripts, texts, lm, replace(PrepareSettings(), **settings))
+    return generate_lexicon(transcripts, texts, lm, replace(PrepareSettings(), **settings))
 
 
 @pytest.mark.parametrize(
@@ -55,18 +55,18 @@ def test_letters_are_phones(word, letters, phones):
 
 
 def test_a_common_mark_is_a_phone_but_a_boundary_need_not_be():
-    lexicon = wording("≠khoa ≠nû t+ri k+ye ka=na mi=ta").lexicon
+    lexicon = lexicon_setup("≠khoa ≠nû t+ri k+ye ka=na mi=ta").lexicon
     assert ways(lexicon, "≠nû") == {"≠ n û"}
     assert ways(lexicon, "t+ri") == {"t + r i"}
     assert ways(lexicon, "ka=na") == {"k a = n a", "k a n a"}
 
 
 def test_an_elision_need_not_be_said_but_a_glottal_stop_must():
-    mboshi = wording("Myeré m' ákoo s’ éléngé", "Ng' ódíl' otsωώ").lexicon
+    mboshi = lexicon_setup("Myeré m' ákoo s’ éléngé", "Ng' ódíl' otsωώ").lexicon
     assert ways(mboshi, "m'") == {"m", "m '"}
     assert ways(mboshi, "s'") == {"s", "s '"}
     assert ways(mboshi, "ódíl'") == {"ó d í l", "ó d í l '"}
-    mayan = wording("ka' ma' k'ak' ts'u'", "'a'ole t' in").lexicon
+    mayan = lexicon_setup("ka' ma' k'ak' ts'u'", "'a'ole t' in").lexicon
     assert ways(mayan, "ka'") == {"k a '"}
     assert ways(mayan, "k'ak'") == {"k ' a k '"}
 
@@ -83,42 +83,47 @@ def test_accents_part_from_their_letters_only_if_there_would_be_too_many_phones(
 
 
 def test_english_gets_cmudict_and_other_languages_their_letters():
-    english = wording("“The cat’s well-fed,” she said.", "It is in the U.S., no?")
+    english = lexicon_setup("“The cat’s well-fed,” she said.", "It is in the U.S., no?")
     assert "CMUdict, since" in english.origin
     assert ways(english.lexicon, "cat's") == {"K AE T S"}
     assert english.lexicon.find("U.S.")
-    spanish = wording("La niña come pan.", "El perro duerme en la casa.")
+    spanish = lexicon_setup("La niña come pan.", "El perro duerme en la casa.")
     assert "letters" in spanish.origin
     assert ways(spanish.lexicon, "niña") == {"n i ñ a"}
-    assert ways(wording("The cat.", phones="letters").lexicon, "cat") == {"c a t"}
+    assert ways(lexicon_setup("The cat.", phones="letters").lexicon, "cat") == {"c a t"}
 
 
 def test_a_word_is_spelt_as_it_is_within_sentences():
-    found = wording("Der Hund bellt.", "Heute schläft der Hund.", phones="letters")
+    found = lexicon_setup("Der Hund bellt.", "Heute schläft der Hund.", phones="letters")
     assert set(found.lexicon.entries) == {"der", "Hund", "bellt", "heute", "schläft"}
 
 
 def test_a_sharp_s_tells_words_apart():
-    assert set(wording("die Maße der Masse").lexicon.entries) == {"die", "Maße", "der", "Masse"}
+    assert set(lexicon_setup("die Maße der Masse").lexicon.entries) == {
+        "die",
+        "Maße",
+        "der",
+        "Masse",
+    }
 
 
 def test_more_text_and_a_model_bring_their_words(tmp_path):
     (text := tmp_path / "more.txt").write_text("Kaksi, iskä.\n", "utf-8")
     arpa = "\\data\\\nngram 1=2\n\\1-grams:\n-1 siksi\n-1 </s>\n\\end\\\n"
     (lm := tmp_path / "lm").write_text(arpa)
-    assert wording("yksi äly", texts=[text]).lexicon.find("iskä")
-    assert set(wording("yksi kaksi", lm=lm).lexicon.entries) == {"yksi", "kaksi", "siksi"}
+    assert lexicon_setup("yksi äly", texts=[text]).lexicon.find("iskä")
+    assert set(lexicon_setup("yksi kaksi", lm=lm).lexicon.entries) == {"yksi", "kaksi", "siksi"}
 
 
 def test_other_scripts_in_more_text_leave_the_alphabet_alone(tmp_path):
     (text := tmp_path / "web.txt").write_text(" ".join(map(chr, range(0x4E00, 0x5000))), "utf-8")
-    assert wording("yksi äly", texts=[text]).lexicon == wording("yksi äly").lexicon
+    assert lexicon_setup("yksi äly", texts=[text]).lexicon == lexicon_setup("yksi äly").lexicon
 
 
 def test_more_text_with_no_word_is_refused(tmp_path):
     (text := tmp_path / "more.txt").write_text("\n...\n")
     with pytest.raises(FileError, match=r"more\.txt: found no word"):
-        wording("yksi kaksi", texts=[text])
+        lexicon_setup("yksi kaksi", texts=[text])
 
 
 WORDS = st.lists(st.text("abŋéЖ", min_size=1, max_size=4), min_size=1, max_size=4)
@@ -138,12 +143,12 @@ def test_the_way_more_text_was_typed_or_saved_changes_nothing(tmp_path_factory, 
 
 @given(st.lists(st.text(max_size=12) | st.text("aİß'=.:\u0301\u200d≠ ", max_size=12), max_size=4))
 def test_any_text_gives_a_lexicon_whose_words_have_phones(lines):
-    lexicon = wording(*lines, "a", phones="letters").lexicon
+    lexicon = lexicon_setup(*lines, "a", phones="letters").lexicon
     assert all(way.phones for own in lexicon.entries.values() for way in own)
 
 
 def test_a_written_lexicon_reads_back(tmp_path):
-    lexicon = wording("7ats'a ma3 ŋaː", phones="letters").lexicon
+    lexicon = lexicon_setup("7ats'a ma3 ŋaː", phones="letters").lexicon
     write_lexicon(tmp_path / "lexicon.txt", lexicon)
     assert read_lexicon(tmp_path / "lexicon.txt") == lexicon
 

@@ -13,17 +13,17 @@ from tbsr.decode.firstpass.statepaths import Runs
 from tbsr.decode.lattices.lattice import Weights, language_costs
 from tbsr.decode.matching.dtw import warping_of
 from tbsr.lang.lexicon import UNKNOWN
-from tbsr.pipeline.training_lattices import load_confusions
+from tbsr.pipeline.training_lattices import load_training_lattices
 from tbsr.runtime import arrays
 from tbsr.settings.sections import MetricSettings
 from tbsr.train.folds import FOLDS, rival_banks, speaker_folds
 from tbsr.train.gmm_mce import train_mixtures
 from tbsr.train.lattice_generation import gather, training_language
-from tbsr.train.lattices import TEMPERATURE, Heard, expected_errors, join_confusions
+from tbsr.train.lattices import TEMPERATURE, DecodedSegment, expected_errors, join_lattices
 from tbsr.train.metric.descent import initial_metric, train
 from tbsr.train.metric.neighbours import find_neighbours
 from tbsr.train.metric.rival_classes import evaluate, neighbour_batches
-from tbsr.train.metric.spliced import confusion_batches
+from tbsr.train.metric.spliced import lattice_batches
 
 PAPER_FORM = MetricSettings(distance="root", gammas=(1.2, 1, 1.4), temperature=0, slope=0.3)
 
@@ -49,9 +49,9 @@ def neighbours_in(world, metric, workers, **options):
 
 
 def confusions_in(world, utterances):
-    language = training_language(world.utterances, world.lexicon, world.habits)
+    language = training_language(world.utterances, world.lexicon, world.pron_counts)
     truth = world.alignment.classes(world.tying)
-    return gather(utterances, world.frames, truth, world.listener, language)
+    return gather(utterances, world.frames, truth, world.hmm, language)
 
 
 def batches_of(world, rivals, start, settings, workers):
@@ -59,8 +59,8 @@ def batches_of(world, rivals, start, settings, workers):
     if rivals == "classes":
         return neighbour_batches(start, templates, queries, banks, world.tying, settings, workers)
     owners = [np.unique(templates.utterances[own]) for own in queries]
-    confusions = [[confusions_in(world, half) for half in np.array_split(own, 4)] for own in owners]
-    return confusion_batches(confusions, world.frames.values, templates, banks, settings, workers)
+    lattices = [[confusions_in(world, half) for half in np.array_split(own, 4)] for own in owners]
+    return lattice_batches(lattices, world.frames.values, templates, banks, settings, workers)
 
 
 def test_batches_on_disk_train_alike_with_few_files_open(noisy, workers, tmp_path, monkeypatch):
@@ -72,13 +72,13 @@ def test_batches_on_disk_train_alike_with_few_files_open(noisy, workers, tmp_pat
     held = [[confusions_in(noisy, [u]) for u in fold] for fold in speech]
     for fold, batches in enumerate(held):
         for number, batch in enumerate(batches):
-            arrays.save(tmp_path / f"final/confusions/{fold}/{number:05}", batch)
+            arrays.save(tmp_path / f"final/lattices/{fold}/{number:05}", batch)
 
     def trained(whole, folds):
         values, settings = noisy.frames.values, MetricSettings(epochs=1)
-        batches = confusion_batches(folds, values, templates, banks, settings, workers)
+        batches = lattice_batches(folds, values, templates, banks, settings, workers)
         *_, last = train(noisy.metric, batches, settings)
-        mixtures = train_mixtures(noisy.listener.mixtures, values, whole, 2, workers)
+        mixtures = train_mixtures(noisy.hmm.mixtures, values, whole, 2, workers)
         return [array.tobytes() for array in (*last.metric, *mixtures)]
 
     expected, limits = trained(held[0] + held[1], held), resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -86,8 +86,8 @@ def test_batches_on_disk_train_alike_with_few_files_open(noisy, workers, tmp_pat
         resource.RLIMIT_NOFILE, (len(list(Path("/dev/fd").iterdir())) + 80, limits[1])
     )
     try:
-        folds = [load_confusions(job, "final", [fold]) for fold in FOLDS]
-        assert trained(load_confusions(job, "final"), folds) == expected
+        folds = [load_training_lattices(job, "final", [fold]) for fold in FOLDS]
+        assert trained(load_training_lattices(job, "final"), folds) == expected
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
@@ -166,7 +166,7 @@ def test_expected_errors_against_every_path(world):
     starts, ends = lattice.times[lattice.sources[:-1]], lattice.times[lattice.targets[:-1]]
     runs = Runs(np.arange(len(starts)), random.integers(4, 30, len(starts)), starts, ends)
     truth, weights = random.choice([0, 2, 7, 20], 70), Weights(5, 3, 1)
-    confusions = join_confusions([Heard(10, lattice, runs)], truth, world.tying, weights)
+    lattices = join_lattices([DecodedSegment(10, lattice, runs)], truth, world.tying, weights)
     table, phones = random.uniform(0, 9, (30, 70)), world.tying.phones_of_classes()
 
     def plain(table):
@@ -177,8 +177,8 @@ def test_expected_errors_against_every_path(world):
         wrong = (phones[labels] != phones[truth[10:]]) & (phones[truth[10:]] != UNKNOWN)
         return softmax(-costs / TEMPERATURE) @ wrong.sum(axis=1), wrong[costs.argmin()].sum()
 
-    cells, direction = (confusions.classes, confusions.rows), random.normal(size=table.shape)
-    loss, error, gradient = expected_errors(confusions, table[cells])
+    cells, direction = (lattices.classes, lattices.rows), random.normal(size=table.shape)
+    loss, error, gradient = expected_errors(lattices, table[cells])
     slope = (plain(table + 1e-4 * direction)[0] - plain(table - 1e-4 * direction)[0]) / 2e-4
     assert (loss, error) == pytest.approx(plain(table))
     assert gradient @ direction[cells] == pytest.approx(slope, rel=1e-4)
@@ -186,7 +186,7 @@ def test_expected_errors_against_every_path(world):
 
 @pytest.mark.parametrize("settings", [MetricSettings(), PAPER_FORM], ids=["squared", "root"])
 def test_the_gradient_over_confusions_against_finite_differences(noisy, workers, settings):
-    batch = batches_of(noisy, "confusions", noisy.metric, settings, workers)[0]
+    batch = batches_of(noisy, "lattices", noisy.metric, settings, workers)[0]
     gradient = batch(noisy.metric).gradient
     direction = 3e-3 * gradient / np.abs(gradient).max()
     up, down = (
@@ -196,7 +196,7 @@ def test_the_gradient_over_confusions_against_finite_differences(noisy, workers,
     assert (gradient * direction).sum() == pytest.approx((up - down) / 2, rel=0.03)
 
 
-@pytest.mark.parametrize("rivals", ["classes", "confusions"])
+@pytest.mark.parametrize("rivals", ["classes", "lattices"])
 @pytest.mark.parametrize(("kind", "sparse"), [("mce-diagonal", False), ("mce-sparse", True)])
 def test_training_lowers_the_loss_and_keeps_the_shape(noisy, workers, rivals, kind, sparse):
     settings = MetricSettings(kind=kind, epochs=10)
@@ -212,12 +212,12 @@ def test_training_lowers_the_loss_and_keeps_the_shape(noisy, workers, rivals, ki
 
 
 def test_mce_lowers_the_hmms_expected_errors(noisy, workers):
-    confusions = [confusions_in(noisy, range(160))]
-    trained = train_mixtures(noisy.listener.mixtures, noisy.frames.values, confusions, 8, workers)
+    lattices = [confusions_in(noisy, range(160))]
+    trained = train_mixtures(noisy.hmm.mixtures, noisy.frames.values, lattices, 8, workers)
 
     def loss(mixtures):
         costs = state_costs(mixtures.keys(), mixtures.offsets, powers(noisy.frames.values))
-        return expected_errors(confusions[0], costs[confusions[0].classes, confusions[0].rows])[0]
+        return expected_errors(lattices[0], costs[lattices[0].classes, lattices[0].rows])[0]
 
-    assert loss(trained) < 0.9 * loss(noisy.listener.mixtures)
+    assert loss(trained) < 0.9 * loss(noisy.hmm.mixtures)
     assert trained.precisions.min() > 0

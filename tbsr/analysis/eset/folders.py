@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
+from tbsr.analysis.eset.tokens import Token, filters_for, read_features
 from tbsr.corpus.holdout import hold_out
 from tbsr.corpus.inputs import read_data_dirs
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
-from tbsr.frontend.mfcc import FrontEnd
+from tbsr.frontend.mfcc import MfccFilters
 from tbsr.runtime.parallel import Workers
 from tbsr.text.orthography import learn_orthography
 from tbsr.text.words import fold
@@ -29,9 +29,9 @@ class Folders(NamedTuple):
 
     def tokens(self, workers: Workers) -> tuple[list[Token], list[Token]]:
         """Each utterance as a token, pauses and all."""
-        front_end = front_end_for(self.train)
+        filters = filters_for(self.train)
         groups = [self.train + self.test] if self.held_out else [self.train, self.test]
-        tokens = [token for own in groups for token in _read(own, front_end, workers)]
+        tokens = [token for own in groups for token in _read(own, filters, workers)]
         return tokens[: len(self.train)], tokens[len(self.train) :]
 
 
@@ -90,8 +90,8 @@ def _word(utterance: Utterance) -> str:
     return fold("".join(utterance.words or ()))
 
 
-def _read(utterances: Sequence[Utterance], front_end: FrontEnd, workers: Workers) -> list[Token]:
-    frames, problems = read_features(utterances, front_end, workers)
+def _read(utterances: Sequence[Utterance], filters: MfccFilters, workers: Workers) -> list[Token]:
+    frames, problems = read_features(utterances, filters, workers)
     return [
         Token(u.id, "".join(u.words or ()), u.speaker, values, problem)
         for u, values, problem in zip(utterances, frames.each(), problems, strict=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.acoustic.transcript_graph import pronounce
-from tbsr.analysis.eset.tokens import Token, front_end_for, read_features
+from tbsr.analysis.eset.tokens import Token, filters_for, read_features
 from tbsr.corpus.prepare import an4
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
@@ -28,9 +28,9 @@ class An4(NamedTuple):
 
     def tokens(self, workers: Workers) -> tuple[list[Token], list[Token]]:
         """The letters of both sets, cut by an aligner that learns from the training set alone."""
-        front_end, settings = front_end_for(self.train), AlignSettings()
+        filters, settings = filters_for(self.train), AlignSettings()
         utterances = self.train + self.test
-        parts = [read_features(own, front_end, workers) for own in (self.train, self.test)]
+        parts = [read_features(own, filters, workers) for own in (self.train, self.test)]
         values = [own for frames, _ in parts for own in frames.each()]
         problems = [problem for _, own in parts for problem in own]
         frames = join(values, [len(own) for own in values], values[0].shape[1])

@@ -10,7 +10,7 @@ from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
 from tbsr.frontend.extract import common_rate, extract
 from tbsr.frontend.frames import Frames, join, with_deltas
-from tbsr.frontend.mfcc import FrontEnd, design_front_end
+from tbsr.frontend.mfcc import MfccFilters, design_filters
 from tbsr.runtime.arrays import Floats, Ints
 from tbsr.runtime.parallel import Workers
 from tbsr.settings.sections import FeatureSettings
@@ -47,15 +47,15 @@ class Data(NamedTuple):
     overlap: int = 0  # how many test tokens are training tokens too
 
 
-def front_end_for(train: Sequence[Utterance]) -> FrontEnd:
-    return design_front_end(common_rate(train), FeatureSettings())
+def filters_for(train: Sequence[Utterance]) -> MfccFilters:
+    return design_filters(common_rate(train), FeatureSettings())
 
 
 def read_features(
-    utterances: Sequence[Utterance], front_end: FrontEnd, workers: Workers
+    utterances: Sequence[Utterance], filters: MfccFilters, workers: Workers
 ) -> tuple[Frames, list[str | None]]:
-    """Cepstra with deltas and accelerations, and for each utterance without any, why."""
-    cepstra, unreadable = extract(utterances, front_end, workers)
+    """Mfcc with deltas and accelerations, and for each utterance without any, why."""
+    cepstra, unreadable = extract(utterances, filters, workers)
     frames = join(map(with_deltas, cepstra.each()), cepstra.lengths, 3 * cepstra.values.shape[1])
     return frames, [
         None if length else unreadable.get(u.id, f"{u.source}: this holds no speech")

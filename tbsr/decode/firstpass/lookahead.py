@@ -12,21 +12,21 @@ from tbsr.runtime.arrays import HUGE, Floats, Ints, kernel
 
 #: About what a search will add for a phone and for each of its frames, in language and in
 #: context. Without them, pruning would favour many short phones, and tokens that lag behind.
-PHONE_TOLL, FRAME_TOLL = 45.0, 3.0
+PHONE_PENALTY, FRAME_PENALTY = 45.0, 3.0
 #: The look-ahead for pairs of phones is made for a block of frames at a time, from this far on.
 BLOCK, HORIZON = 24, 16
 
 
 def loop_costs(class_costs: Ints, ranges: Ints) -> tuple[Floats, Floats]:
-    """(T, phone, position): each frame's cost with its toll, and (phone,): each phone's toll."""
+    """(T, phone, position): each frame's cost with its penalty, and (phone,): each phone's penalty."""
     speech = np.arange(len(ranges)) != SILENCE
     best = COST_STEP * best_in_any_context(class_costs, ranges).T.reshape(-1, *ranges.shape[:2])
-    best += np.float32(FRAME_TOLL) * speech[:, None]
-    return np.ascontiguousarray(best), np.float32(PHONE_TOLL) * speech
+    best += np.float32(FRAME_PENALTY) * speech[:, None]
+    return np.ascontiguousarray(best), np.float32(PHONE_PENALTY) * speech
 
 
 @kernel
-def state_futures(costs: Floats, tolls: Floats) -> tuple[Floats, Floats]:
+def state_lookahead(costs: Floats, penalties: Floats) -> tuple[Floats, Floats]:
     """The least cost of frames t onward: from within each state, and before entering each phone.
 
     ``within[t, p, j] = costs[t, p, j] + min(within[t + 1, p, j], what follows j at t + 1)``
@@ -42,13 +42,13 @@ def state_futures(costs: Floats, tolls: Floats) -> tuple[Floats, Floats]:
             for j in range(POSITIONS - 1, -1, -1):
                 within[t, p, j] = costs[t, p, j] + min(within[t + 1, p, j], after)
                 after = within[t + 1, p, j]
-            before[t, p] = within[t, p, 0] + tolls[p]
+            before[t, p] = within[t, p, 0] + penalties[p]
             best = min(best, before[t, p])
     return within, before
 
 
 @kernel
-def pair_futures(costs: Floats, within: Floats, before: Floats, start: int, out: Floats) -> None:
+def pair_lookahead(costs: Floats, within: Floats, before: Floats, start: int, out: Floats) -> None:
     """Fill ``out[t - start, j, p, r]`` for a block of frames from `start`.
 
     It is the least cost of frames t + 1 onward, from state j of phone p at t if phone r is next.

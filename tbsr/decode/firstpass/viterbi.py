@@ -1,7 +1,7 @@
 """The HMM pass: frame-synchronous Viterbi search, with context across words, into a lattice.
 
-Tokens wait between phones. Inside a triphone they are the states of a *walker*, which all tokens
-that make the same move share. Both are pruned by an outlook that looks ahead in the language
+Tokens wait between phones. Inside a triphone they are the states of a *instance*, which all tokens
+that make the same move share. Both are pruned by an estimate that looks ahead in the language
 model and in the sound.
 """
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.acoustic.tree import POSITIONS, Tying
-from tbsr.decode.firstpass.lookahead import BLOCK, loop_costs, pair_futures, state_futures
+from tbsr.decode.firstpass.lookahead import BLOCK, loop_costs, pair_lookahead, state_lookahead
 from tbsr.decode.lattices.lattice import Lattice, Weights
 from tbsr.decode.matching.classcosts import COST_STEP
 from tbsr.decode.tokenpassing.moves import Move, begin, find_moves
@@ -31,7 +31,7 @@ from tbsr.runtime.arrays import HUGE, Floats, Ints, int64, kernel
 FAR = float(HUGE)
 
 
-class Walker(NamedTuple):
+class HmmInstance(NamedTuple):
     key: int  # of its move
     number: int  # of the token that it will become
     phone: int
@@ -39,7 +39,7 @@ class Walker(NamedTuple):
     classes: tuple[int, int, int]
     ahead: float  # the language model's look-ahead
     pausing: bool
-    outlook: float
+    estimate: float
     costs: tuple[float, float, float]  # of the best token in each state
     steps: tuple[int, int, int]  # and where that token entered
 
@@ -53,23 +53,23 @@ class Frame(NamedTuple):
     last: bool
 
 
-def hmm_pass(
+def first_pass(
     class_costs: Ints, tying: Tying, network: Network, weights: Weights, beams: Beams
 ) -> tuple[Lattice, Phones]:
-    """The lattice of a piece of speech, from its (classes, T) costs. It always has a path."""
+    """The lattice of a segment of speech, from its (classes, T) costs. It always has a path."""
     sound = np.ascontiguousarray(class_costs.T), *loop_costs(class_costs, tying.ranges)
     weights = Weights(*map(float, weights))
     beams = Beams(float(beams.search), float(beams.lattice), beams.tokens)
     table = tying.table.reshape(-1, POSITIONS)
-    record = _hmm_pass(*sound, table, network, weights, beams, new_memo(network.tree))
+    record = _first_pass(*sound, table, network, weights, beams, new_memo(network.tree))
     return read_record(record, weights, beams.lattice)
 
 
 @kernel
-def _hmm_pass(
+def _first_pass(
     class_costs: Ints,
     loop: Floats,
-    tolls: Floats,
+    penalties: Floats,
     table: Ints,
     network: Network,
     weights: Weights,
@@ -77,69 +77,69 @@ def _hmm_pass(
     memo: Memo,
 ) -> Record:
     frames, phones, _ = loop.shape
-    within, before = state_futures(loop, tolls)
+    within, before = state_lookahead(loop, penalties)
     pairs = np.empty((BLOCK + 1, POSITIONS, phones, phones), np.float32)
     bounds = np.empty((phones, phones), np.float32)
-    tokens, trail = begin(network, weights, memo, before[0])
-    pool, walkers = new_list(tokens), [_walker(Move(tokens[0], 0, 0), 0, table)][:0]
-    limit = entry_limit = min([token.outlook for token in tokens]) + beams.search
+    tokens, traceback = begin(network, weights, memo, before[0])
+    pool, instances = new_list(tokens), [_new_instance(Move(tokens[0], 0, 0), 0, table)][:0]
+    limit = entry_limit = min([token.estimate for token in tokens]) + beams.search
     for t in range(frames):
         if t % BLOCK == 0:
-            pair_futures(loop, within, before, t, pairs)
+            pair_lookahead(loop, within, before, t, pairs)
         for p in range(phones):
             for r in range(phones):
                 bounds[p, r] = loop[t, p, 0] + pairs[t % BLOCK, 0, p, r]
         moves = find_moves(tokens, network, weights, memo, bounds, entry_limit)
         frame = Frame(class_costs[t], pairs[t % BLOCK], before[t + 1], t + 1 == frames)
-        walkers, limit = _advance(walkers, moves, pool, frame, table, limit, beams.search)
-        arrivals = _exits(walkers, pool, frame, limit)
-        tokens, entry_limit = survivors(arrivals, t + 1, frame.last, limit, beams, trail)
-    return finish(trail, tokens, frames, network, weights)
+        instances, limit = _advance(instances, moves, pool, frame, table, limit, beams.search)
+        arrivals = _exits(instances, pool, frame, limit)
+        tokens, entry_limit = survivors(arrivals, t + 1, frame.last, limit, beams, traceback)
+    return finish(traceback, tokens, frames, network, weights)
 
 
 @kernel
-def _walker(move: Move, number: int, table: Ints) -> Walker:
-    """A walker with no token in it yet."""
+def _new_instance(move: Move, number: int, table: Ints) -> HmmInstance:
+    """A instance with no token in it yet."""
     token, row = move.token, move.token.triphone
     classes = int64(table[row, 0]), int64(table[row, 1]), int64(table[row, 2])
-    context = token.left, move.right, classes, token.outlook - token.cost
+    context = token.left, move.right, classes, token.estimate - token.cost
     empty = (FAR, FAR, FAR), (int64(NONE), int64(NONE), int64(NONE))
-    return Walker(move.key, number, *context, is_pausing(token), FAR, *empty)
+    return HmmInstance(move.key, number, *context, is_pausing(token), FAR, *empty)
 
 
 @kernel
 def _advance(
-    walkers: list[Walker],
+    instances: list[HmmInstance],
     moves: list[Move],
     pool: list[Token],
     frame: Frame,
     table: Ints,
     limit: float,
     beam: float,
-) -> tuple[list[Walker], float]:
-    """The walkers after one more frame, which the moves have entered, and their limit."""
+) -> tuple[list[HmmInstance], float]:
+    """The instances after one more frame, which the moves have entered, and their limit."""
     slots, entered = hash_slots(len(moves)), np.zeros(len(moves), np.bool_)
     for number, move in enumerate(moves):
         slots[_slot(slots, moves, move.key)] = number
     pause = NONE
-    for number, walker in enumerate(walkers):
-        if walker.pausing and (pause == NONE or walker.outlook < walkers[pause].outlook):
+    for number, instance in enumerate(instances):
+        if instance.pausing and (pause == NONE or instance.estimate < instances[pause].estimate):
             pause = number
-    stepped, best = new_list(walkers), FAR
-    for number, walker in enumerate(walkers):
-        if walker.outlook <= limit or number == pause:
-            cost, step, found = FAR, NONE, slots[_slot(slots, moves, walker.key)]
+    stepped, best = new_list(instances), FAR
+    for number, instance in enumerate(instances):
+        if instance.estimate <= limit or number == pause:
+            cost, step, found = FAR, NONE, slots[_slot(slots, moves, instance.key)]
             if found != NONE:
                 cost, step, entered[found] = moves[found].token.cost, moves[found].token.step, True
-            stepped.append(_step(walker, cost, step, frame))
-            best = min(best, stepped[-1].outlook)
+            stepped.append(_step(instance, cost, step, frame))
+            best = min(best, stepped[-1].estimate)
     for number, move in enumerate(moves):
         if not entered[number]:
-            walker = _walker(move, len(pool), table)
-            walker = _step(walker, move.token.cost, move.token.step, frame)
-            if walker.outlook <= best + beam or walker.pausing:
-                best = min(best, walker.outlook)
-                stepped.append(walker)
+            instance = _new_instance(move, len(pool), table)
+            instance = _step(instance, move.token.cost, move.token.step, frame)
+            if instance.estimate <= best + beam or instance.pausing:
+                best = min(best, instance.estimate)
+                stepped.append(instance)
                 pool.append(move.token)
     return stepped, best + beam
 
@@ -153,28 +153,30 @@ def _slot(slots: Ints, moves: list[Move], key: int) -> int:
 
 
 @kernel
-def _step(walker: Walker, cost: float, step: int, frame: Frame) -> Walker:
+def _step(instance: HmmInstance, cost: float, step: int, frame: Frame) -> HmmInstance:
     """``cost[j] = emission(j) + min(cost[j], cost[j - 1])``, where a token may enter state 0."""
-    (a, b, c), (i, j, k), (first, middle, last) = walker.costs, walker.steps, walker.classes
+    (a, b, c), (i, j, k), (first, middle, last) = instance.costs, instance.steps, instance.classes
     c, k = (b, j) if b < c else (c, k)
     b, j = (a, i) if a < b else (b, j)
     a, i = (cost, step) if cost < a else (a, i)
     a += COST_STEP * frame.costs[first]
     b += COST_STEP * frame.costs[middle]
     c += COST_STEP * frame.costs[last]
-    p, r, within = walker.phone, walker.right, frame.within
-    outlook = walker.ahead + min(a + within[0, p, r], b + within[1, p, r], c + within[2, p, r])
-    return Walker(*walker[:7], outlook, (a, b, c), (i, j, k))
+    p, r, within = instance.phone, instance.right, frame.within
+    estimate = instance.ahead + min(a + within[0, p, r], b + within[1, p, r], c + within[2, p, r])
+    return HmmInstance(*instance[:7], estimate, (a, b, c), (i, j, k))
 
 
 @kernel
-def _exits(walkers: list[Walker], pool: list[Token], frame: Frame, limit: float) -> list[Token]:
-    """The tokens that leave their triphones. A pause goes on in its walker, until the end."""
+def _exits(
+    instances: list[HmmInstance], pool: list[Token], frame: Frame, limit: float
+) -> list[Token]:
+    """The tokens that leave their triphones. A pause goes on in its instance, until the end."""
     arrivals = new_list(pool)
-    for walker in walkers:
-        cost = walker.costs[2]
-        outlook = cost + walker.ahead + frame.before[walker.right]
-        if outlook < HUGE / 2 and (frame.last if walker.pausing else outlook <= limit):
-            token = pool[walker.number]
-            arrivals.append(Token(*token[:4], cost, outlook, walker.steps[2], *token[7:]))
+    for instance in instances:
+        cost = instance.costs[2]
+        estimate = cost + instance.ahead + frame.before[instance.right]
+        if estimate < HUGE / 2 and (frame.last if instance.pausing else estimate <= limit):
+            token = pool[instance.number]
+            arrivals.append(Token(*token[:4], cost, estimate, instance.steps[2], *token[7:]))
     return arrivals

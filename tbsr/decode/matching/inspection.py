@@ -8,14 +8,14 @@ import numpy as np
 from tbsr.decode.matching.phonegraph import PhoneGraph
 
 
-def to_networkx(pieces: Iterable[PhoneGraph], phones: Sequence[str]) -> nx.MultiDiGraph:
-    """The graphs of an utterance's pieces, end to end.
+def to_networkx(segments: Iterable[PhoneGraph], phones: Sequence[str]) -> nx.MultiDiGraph:
+    """The graphs of an utterance's segments, end to end.
 
     Nodes are frame boundaries. An edge's key is its phone, its `weight` is its cost in the best
     context, and its `templates` are those that won it, best first; a bridge has none.
     """
     result, origin = nx.MultiDiGraph(), 0
-    for graph in pieces:
+    for graph in segments:
         runs = np.repeat(np.arange(len(graph.offsets) - 1), np.diff(graph.offsets))
         winners = np.split(graph.winners, graph.winner_offsets[1:-1])
         arcs = zip(

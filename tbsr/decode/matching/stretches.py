@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.acoustic.tree import POSITIONS, Tying
-from tbsr.decode.firstpass.lookahead import FRAME_TOLL, PHONE_TOLL
+from tbsr.decode.firstpass.lookahead import FRAME_PENALTY, PHONE_PENALTY
 from tbsr.decode.matching.classcosts import best_in_any_context, splice_costs
 from tbsr.lang.lexicon import SILENCE
 from tbsr.runtime.arrays import HUGE, Bools, Floats, Ints, kernel, offsets_of, spans
@@ -71,34 +71,34 @@ def _spliced_bounds(stretches: Stretches, best: Ints) -> Floats:
 
 
 @kernel
-def graph_futures(stretches: Stretches, costs: Floats, phones: int) -> Floats:
-    """(T + 1, phones): the least cost to the end, with tolls, by the phone that comes next."""
+def graph_lookahead(stretches: Stretches, costs: Floats, phones: int) -> Floats:
+    """(T + 1, phones): the least cost to the end, with penalties, by the phone that comes next."""
     (offsets, durations), frames = stretches, (len(stretches.offsets) - 1) // phones
-    futures, after = np.full((frames + 1, phones), HUGE), np.full(frames + 1, HUGE)
-    futures[frames, SILENCE] = after[frames] = 0
+    remaining, after = np.full((frames + 1, phones), HUGE), np.full(frames + 1, HUGE)
+    remaining[frames, SILENCE] = after[frames] = 0
     for t in range(frames - 1, -1, -1):
         for phone in range(phones):
             best = HUGE
             for arc in range(offsets[t * phones + phone], offsets[t * phones + phone + 1]):
                 n = durations[arc]
-                best = min(best, costs[arc] + _toll(phone, n) + after[t + n])
-            futures[t, phone], after[t] = best, min(after[t], best)
-    return futures
+                best = min(best, costs[arc] + _penalty(phone, n) + after[t + n])
+            remaining[t, phone], after[t] = best, min(after[t], best)
+    return remaining
 
 
 @kernel
 def within_beam(stretches: Stretches, costs: Floats, phones: int, beam: float) -> Bools:
     """Which arcs are on paths within `beam` of the best, or are the shortest silences."""
-    (offsets, durations), futures = stretches, graph_futures(stretches, costs, phones)
-    after, before = np.empty(len(futures), np.float32), np.full(len(futures), HUGE)
-    for t in range(len(futures)):
-        after[t] = futures[t].min()
+    (offsets, durations), remaining = stretches, graph_lookahead(stretches, costs, phones)
+    after, before = np.empty(len(remaining), np.float32), np.full(len(remaining), HUGE)
+    for t in range(len(remaining)):
+        after[t] = remaining[t].min()
     kept, before[0] = np.empty(len(durations), np.bool_), 0
-    for t in range(len(futures) - 1):
+    for t in range(len(remaining) - 1):
         for phone in range(phones):
             for arc in range(offsets[t * phones + phone], offsets[t * phones + phone + 1]):
                 n = durations[arc]
-                reached = before[t] + costs[arc] + _toll(phone, n)
+                reached = before[t] + costs[arc] + _penalty(phone, n)
                 before[t + n] = min(before[t + n], reached)
                 escape = phone == SILENCE and n <= LONGEST_ESCAPE
                 kept[arc] = escape or reached + after[t + n] < after[0] + beam
@@ -106,5 +106,5 @@ def within_beam(stretches: Stretches, costs: Floats, phones: int, beam: float) -
 
 
 @kernel
-def _toll(phone: int, duration: int) -> np.float32:
-    return np.float32(0 if phone == SILENCE else PHONE_TOLL + FRAME_TOLL * duration)
+def _penalty(phone: int, duration: int) -> np.float32:
+    return np.float32(0 if phone == SILENCE else PHONE_PENALTY + FRAME_PENALTY * duration)

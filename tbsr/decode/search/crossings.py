@@ -25,16 +25,18 @@ class Evidence(NamedTuple):
     bridge: float
 
 
-class Outlook(NamedTuple):
+class WeightedGraph(NamedTuple):
     """The graph under one weighting of the HMM and the templates."""
 
     hmm_weight: float
     bounds: Floats  # (arcs,) the cost in the best context
-    futures: Floats  # (T + 1, phones) the least cost to the end, with tolls, by the next phone
+    remaining: (
+        Floats  # (T + 1, phones) the least cost to the end, with penalties, by the next phone
+    )
 
 
 @leaf
-def pair_bounds(graph: PhoneGraph, outlook: Outlook, t: int, bounds: Floats) -> None:
+def pair_bounds(graph: PhoneGraph, weighted: WeightedGraph, t: int, bounds: Floats) -> None:
     """Fill ``bounds[phone, right]``: the least cost from t to the end, if those two come next."""
     phones = len(bounds)
     for phone in range(phones):
@@ -42,7 +44,7 @@ def pair_bounds(graph: PhoneGraph, outlook: Outlook, t: int, bounds: Floats) -> 
         for right in range(phones):
             own[right] = HUGE
         for arc in range(graph.offsets[t * phones + phone], graph.offsets[t * phones + phone + 1]):
-            cost, after = outlook.bounds[arc], outlook.futures[t + graph.durations[arc]]
+            cost, after = weighted.bounds[arc], weighted.remaining[t + graph.durations[arc]]
             for right in range(phones):
                 own[right] = min(own[right], cost + after[right])
 
@@ -81,7 +83,7 @@ def price(evidence: Evidence, t: int, triphone: int, costs: Floats) -> tuple[int
 @kernel
 def add_crossings(
     evidence: Evidence,
-    outlook: Outlook,
+    weighted: WeightedGraph,
     t: int,
     triphone: int,
     beam: float,
@@ -89,14 +91,14 @@ def add_crossings(
     crossings: list[tuple[int, float]],
 ) -> None:
     """Append the (end, cost) of a triphone that starts at t, for ends within `beam` of the best."""
-    (weight, _, futures), durations = outlook, evidence.graph.durations
+    (weight, _, remaining), durations = weighted, evidence.graph.durations
     low, high = price(evidence, t, triphone, costs)
-    best, right = HUGE / 4, triphone // PLACES % futures.shape[1]
+    best, right = HUGE / 4, triphone // PLACES % remaining.shape[1]
     for n in durations[low:high]:
         costs[1, n] = weight * costs[0, n] + (1 - weight) * costs[1, n]
-        best = min(best, costs[1, n] + futures[t + n, right])
+        best = min(best, costs[1, n] + remaining[t + n, right])
     for n in durations[low:high]:
-        if costs[1, n] + futures[t + n, right] <= best + beam:
+        if costs[1, n] + remaining[t + n, right] <= best + beam:
             crossings.append((t + int64(n), np.float64(costs[1, n])))
 
 

@@ -1,6 +1,6 @@
 """Token passing through the phone graph, the lexicon tree and the language model.
 
-Tokens are pruned by an outlook that includes the graph's least cost to the end, which makes those
+Tokens are pruned by an estimate that includes the graph's least cost to the end, which makes those
 at different times comparable.
 """
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from tbsr.acoustic.tree import Tying
 from tbsr.decode.lattices.lattice import Lattice, Weights
-from tbsr.decode.matching.stretches import graph_futures, spliced_bounds
+from tbsr.decode.matching.stretches import graph_lookahead, spliced_bounds
 from tbsr.decode.search.crossings import (
     Evidence,
-    Outlook,
+    WeightedGraph,
     acoustic_costs,
     add_crossings,
     pair_bounds,
@@ -32,12 +32,14 @@ def search(
     beams: Beams,
     boundary_beam: float,
 ) -> tuple[Lattice, Phones]:
-    """The word lattice of a piece of speech, which always has a path, and the phones on it."""
+    """The word lattice of a segment of speech, which always has a path, and the phones on it."""
     weights, stretches = Weights(*map(float, weights)), evidence.graph.stretches
     bounds = weighted_bounds(evidence, tying, weights)
-    outlook = Outlook(weights.hmm_weight, bounds, graph_futures(stretches, bounds, tying.phones))
+    weighted = WeightedGraph(
+        weights.hmm_weight, bounds, graph_lookahead(stretches, bounds, tying.phones)
+    )
     record = _search(
-        evidence, outlook, network, weights, beams, boundary_beam, new_memo(network.tree)
+        evidence, weighted, network, weights, beams, boundary_beam, new_memo(network.tree)
     )
     lattice, phones = read_record(record, weights, beams.lattice)
     hmm, templates = acoustic_costs(evidence, phones, len(lattice.words))
@@ -56,31 +58,31 @@ def weighted_bounds(evidence: Evidence, tying: Tying, weights: Weights) -> Float
 @kernel
 def _search(
     evidence: Evidence,
-    outlook: Outlook,
+    weighted: WeightedGraph,
     network: Network,
     weights: Weights,
     beams: Beams,
     boundary_beam: float,
     memo: Memo,
 ) -> Record:
-    futures, ring = outlook.futures, evidence.graph.durations.max() + 1
-    frames, phones = len(futures) - 1, futures.shape[1]
-    # The tokens that wait at each frame, and their best outlook, in rings by time.
-    tokens, trail = begin(network, weights, memo, futures[0])
-    waiting, outlooks = [new_list(tokens) for _ in range(ring)], np.full(ring, np.float64(HUGE))
-    limit = min([token.outlook for token in tokens]) + beams.search
+    remaining, ring = weighted.remaining, evidence.graph.durations.max() + 1
+    frames, phones = len(remaining) - 1, remaining.shape[1]
+    # The tokens that wait at each frame, and their best estimate, in rings by time.
+    tokens, traceback = begin(network, weights, memo, remaining[0])
+    waiting, estimates = [new_list(tokens) for _ in range(ring)], np.full(ring, np.float64(HUGE))
+    limit = min([token.estimate for token in tokens]) + beams.search
     cache = np.zeros((len(evidence.table), 3), np.int32)
     bounds = np.empty((phones, phones), np.float32)
     for t in range(frames):
         if tokens:
-            pair_bounds(evidence.graph, outlook, t, bounds)
+            pair_bounds(evidence.graph, weighted, t, bounds)
             moves = find_moves(tokens, network, weights, memo, bounds, limit)
-            _cross(moves, t, limit, boundary_beam, evidence, outlook, cache, waiting, outlooks)
-        arrivals, limit = waiting[(t + 1) % ring], outlooks.min() + beams.search
-        tokens, limit = survivors(arrivals, t + 1, t + 1 == frames, limit, beams, trail)
+            _cross(moves, t, limit, boundary_beam, evidence, weighted, cache, waiting, estimates)
+        arrivals, limit = waiting[(t + 1) % ring], estimates.min() + beams.search
+        tokens, limit = survivors(arrivals, t + 1, t + 1 == frames, limit, beams, traceback)
         arrivals.clear()
-        outlooks[(t + 1) % ring] = HUGE
-    return finish(trail, tokens, frames, network, weights)
+        estimates[(t + 1) % ring] = HUGE
+    return finish(traceback, tokens, frames, network, weights)
 
 
 @kernel
@@ -90,26 +92,26 @@ def _cross(
     limit: float,
     boundary_beam: float,
     evidence: Evidence,
-    outlook: Outlook,
+    weighted: WeightedGraph,
     cache: Ints,
     waiting: list[list[Token]],
-    outlooks: Floats,
+    estimates: Floats,
 ) -> None:
     """Send each move over the arcs that leave t.
 
     A triphone is priced once a frame: its entry in `cache` is t + 1, then its run of crossings.
     """
-    crossings, scratch = new_list([(0, 0.0)]), np.zeros((2, len(outlooks)), np.float32)
+    crossings, scratch = new_list([(0, 0.0)]), np.zeros((2, len(estimates)), np.float32)
     for token, _, right in moves:
         own = token.triphone
         if cache[own, 0] != t + 1:
             cache[own, 0], cache[own, 1] = t + 1, len(crossings)
-            add_crossings(evidence, outlook, t, own, boundary_beam, scratch, crossings)
+            add_crossings(evidence, weighted, t, own, boundary_beam, scratch, crossings)
             cache[own, 2] = len(crossings)
         for k in range(cache[own, 1], cache[own, 2]):
             end, cost = crossings[k]
-            ahead = token.outlook + cost + outlook.futures[end, right]
+            ahead = token.estimate + cost + weighted.remaining[end, right]
             if ahead <= limit or is_pausing(token):
-                slot = end % len(outlooks)
-                outlooks[slot] = min(outlooks[slot], ahead)
+                slot = end % len(estimates)
+                estimates[slot] = min(estimates[slot], ahead)
                 waiting[slot].append(Token(*token[:4], token.cost + cost, ahead, *token[6:]))

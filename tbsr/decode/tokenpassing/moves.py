@@ -10,7 +10,7 @@ import numpy as np
 
 from tbsr.acoustic.tree import BEGINS, ENDS, PLACES
 from tbsr.decode.lattices.lattice import Weights
-from tbsr.decode.tokenpassing.tokens import NONE, Token, Trail, identity, mix, new_list
+from tbsr.decode.tokenpassing.tokens import NONE, Token, Traceback, identity, mix, new_list
 from tbsr.lang.language import Network
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import ROOT, Memo, look_ahead, recall
@@ -27,19 +27,21 @@ class Move(NamedTuple):
 
 @kernel
 def begin(
-    network: Network, weights: Weights, memo: Memo, futures: Floats
-) -> tuple[list[Token], Trail]:
-    """A token for each phone that can come first, and the trail that they start on."""
+    network: Network, weights: Weights, memo: Memo, remaining: Floats
+) -> tuple[list[Token], Traceback]:
+    """A token for each phone that can come first, and the traceback that they start on."""
     tree, ngrams, lookahead = network
     state, tokens = int64(ngrams.start[0]), []
     first = look_ahead(lookahead, tree, ngrams, memo, state, int64(ROOT))
     for node in range(tree.children[0]):
-        ahead = weights.lm_weight * memo.answers[first + node] + futures[tree.phones[node]]
+        ahead = weights.lm_weight * memo.answers[first + node] + remaining[tree.phones[node]]
         tokens.append(Token(node, SILENCE, state, PAUSE, 0.0, ahead, 0, NONE, NONE, 0.0))
-    trail = Trail(new_list([(0, 0.0)]), new_list([(NONE, NONE, 0, 0)]), new_list([(0, tokens[0])]))
-    trail.nodes.append((0, 0.0))
-    trail.steps.append((NONE, NONE, 0, 0))
-    return tokens, trail
+    traceback = Traceback(
+        new_list([(0, 0.0)]), new_list([(NONE, NONE, 0, 0)]), new_list([(0, tokens[0])])
+    )
+    traceback.nodes.append((0, 0.0))
+    traceback.steps.append((NONE, NONE, 0, 0))
+    return tokens, traceback
 
 
 @kernel

@@ -14,7 +14,7 @@ NONE = -1
 
 
 class Beams(NamedTuple):
-    search: float  # on a token's outlook
+    search: float  # on a token's estimate
     lattice: float  # on the paths that are kept beside the best
     tokens: int  # about the most that go on from a frame
 
@@ -31,14 +31,14 @@ class Token(NamedTuple):
     state: int  # of the language model
     word: int  # the last one ended
     cost: float
-    outlook: float  # the cost, the language model's look-ahead and the sound's
-    step: int  # its latest entry in Trail.steps
+    estimate: float  # the cost, the language model's look-ahead and the sound's
+    step: int  # its latest entry in Traceback.steps
     triphone: int  # the one crossed since that step
     ending: int  # of the tree, if that triphone ended a word or a pause, or else NONE
     language: float  # and that ending's cost in nats
 
 
-class Trail(NamedTuple):
+class Traceback(NamedTuple):
     """The lattice while it grows."""
 
     nodes: list[tuple[int, float]]  # time, and the cost of the best token there
@@ -88,22 +88,22 @@ def hash_slots(count: int) -> Ints:
 
 @kernel
 def survivors(
-    arrivals: list[Token], t: int, last: bool, limit: float, beams: Beams, trail: Trail
+    arrivals: list[Token], t: int, last: bool, limit: float, beams: Beams, traceback: Traceback
 ) -> tuple[list[Token], float]:
     """The tokens that go on from t, and the limit that they met.
 
     Each that enters a word becomes a lattice node, with an arc for each arrival merged into it.
     A pause that goes on is one word, until the `last` frame.
     """
-    nodes, steps, arcs = trail
+    nodes, steps, arcs = traceback
     best, kinds = _merge(arrivals, limit)
     limit, pause = _tighten(best, limit, beams), NONE
     for kind, token in enumerate(best):
-        if token.node == PAUSE_NODE and (pause == NONE or token.outlook < best[pause].outlook):
+        if token.node == PAUSE_NODE and (pause == NONE or token.estimate < best[pause].estimate):
             pause = kind
     tokens, entered = new_list(best), np.full(len(best) + 1, NONE)  # one more for the pruned
     for kind, token in enumerate(best):
-        if token.outlook <= limit or kind == pause:
+        if token.estimate <= limit or kind == pause:
             if token.ending != NONE and (last or not is_pausing(token)):
                 entered[kind] = len(nodes)
                 steps.append((NONE, NONE, t, len(nodes)))
@@ -124,7 +124,7 @@ def _merge(arrivals: list[Token], limit: float) -> tuple[list[Token], Ints]:
     table, kinds = hash_slots(len(arrivals)), np.full(len(arrivals), NONE)
     best = new_list(arrivals)
     for number, token in enumerate(arrivals):
-        if token.outlook <= limit or token.node == PAUSE_NODE:
+        if token.estimate <= limit or token.node == PAUSE_NODE:
             slot = identity(token) & (len(table) - 1)
             while table[slot] != NONE and best[table[slot]][:4] != token[:4]:
                 slot = (slot + 1) & (len(table) - 1)
@@ -144,7 +144,7 @@ def _tighten(tokens: list[Token], limit: float, beams: Beams) -> float:
         return limit
     counts, step = np.full(101, 0), beams.search / 100
     for token in tokens:
-        counts[int(min(max(limit - token.outlook, 0), beams.search) / step)] += 1
+        counts[int(min(max(limit - token.estimate, 0), beams.search) / step)] += 1
     total, steps = 0, len(counts)
     while steps and total < beams.tokens:
         steps -= 1

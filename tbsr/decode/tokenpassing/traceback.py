@@ -1,11 +1,11 @@
-"""From the trail that a search leaves to a lattice of words and their phones."""
+"""From the traceback that a search leaves to a lattice of words and their phones."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tbsr.decode.lattices.lattice import Lattice, Weights, keep_arcs, near_best
-from tbsr.decode.tokenpassing.tokens import NONE, Token, Trail
+from tbsr.decode.tokenpassing.tokens import NONE, Token, Traceback
 from tbsr.lang.language import Network
 from tbsr.lang.ngram import step
 from tbsr.lang.prefix_tree import PAUSE
@@ -13,10 +13,10 @@ from tbsr.runtime.arrays import Floats, Ints, kernel
 
 
 class Record(NamedTuple):
-    """A finished trail, as arrays."""
+    """A finished traceback, as arrays."""
 
     times: Ints  # (nodes,)
-    steps: Ints  # (steps, 4) as in Trail.steps
+    steps: Ints  # (steps, 4) as in Traceback.steps
     links: Ints  # (5, arcs) source, target, word, last step and last triphone
     costs: Floats  # (3, arcs) in all; of the language model and of the pronunciation, in nats
 
@@ -32,10 +32,10 @@ class Phones(NamedTuple):
 
 @kernel
 def finish(
-    trail: Trail, tokens: list[Token], frames: int, network: Network, weights: Weights
+    traceback: Traceback, tokens: list[Token], frames: int, network: Network, weights: Weights
 ) -> Record:
     """Lead the tokens that reached the last frame to one last node, by the end of the sentence."""
-    (nodes, steps, arcs), (tree, ngrams, _) = trail, network
+    (nodes, steps, arcs), (tree, ngrams, _) = traceback, network
     links = np.full((5, len(arcs) + len(tokens)), NONE, np.int32)
     costs = np.zeros((3, links.shape[1]), np.float32)
     for arc, (target, token) in enumerate(arcs):

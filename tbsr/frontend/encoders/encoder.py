@@ -1,4 +1,4 @@
-"""An encoder as a front end: its frames for pieces of speech, narrowed by PCA."""
+"""An encoder as a front end: its frames for segments of speech, narrowed by PCA."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 #: The samples of so many utterances at a time wait for the encoder.
 BATCH = 64
-#: A piece's last window reaches this many frames past its end.
+#: A segment's last window reaches this many frames past its end.
 OVERHANG = 2
 
 
@@ -59,7 +59,7 @@ class Encoder:
         read: Reader,
         workers: Workers,
     ) -> Iterator[Floats]:
-        """The frames of each piece, given the lengths of each utterance's pieces."""
+        """The frames of each segment, given the lengths of each utterance's segments."""
         rate = self.network.rate
         with progress("encoder", sum(map(len, lengths))) as bar, workers.local() as local:
             for batch in shards(len(utterances), BATCH):
@@ -69,11 +69,11 @@ class Encoder:
                     samples = _cut(read(utterances[n], rate), lengths[n], rate // FRAMES_PER_SECOND)
                     return [*zip(map(spool.add, samples), lengths[n], strict=True)]
 
-                def encode(piece: tuple[int, int], spool: Spool = spool) -> Floats:
-                    return self.narrowed(self.network.encode(spool[piece[0]], piece[1]))
+                def encode(segment: tuple[int, int], spool: Spool = spool) -> Floats:
+                    return self.narrowed(self.network.encode(spool[segment[0]], segment[1]))
 
-                pieces = [piece for own in local.map(cut, batch) for piece in own]
-                for frames in local.map(encode, pieces):
+                segments = [segment for own in local.map(cut, batch) for segment in own]
+                for frames in local.map(encode, segments):
                     yield frames
                     bar.update()
 
@@ -84,11 +84,11 @@ def load_network(folder: Path, layer: int | None) -> "Network":
     return Network(folder, layer)
 
 
-def fit_narrowing(pieces: Sequence[Floats], width: int) -> Projection:
+def fit_narrowing(segments: Sequence[Floats], width: int) -> Projection:
     """The principal components of these frames, once each dimension has unit variance."""
-    count = sum(map(len, pieces))
-    mean = sum(own.sum(axis=0, dtype=float) for own in pieces) / count
-    covariance = sum((own - mean).T @ (own - mean) for own in pieces) / count
+    count = sum(map(len, segments))
+    mean = sum(own.sum(axis=0, dtype=float) for own in segments) / count
+    covariance = sum((own - mean).T @ (own - mean) for own in segments) / count
     scales = 1 / np.sqrt(np.diag(covariance) + 1e-12)
     _, axes = scipy.linalg.eigh(scales[:, None] * covariance * scales)
     matrix = np.ascontiguousarray(scales[:, None] * axes[:, ::-1][:, :width], np.float32)

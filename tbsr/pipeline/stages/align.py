@@ -23,7 +23,7 @@ CEPSTRA = 13
 
 
 def run(job: Job) -> None:
-    cepstra = features.core_of(job, features.load_cepstra(job))
+    cepstra = features.core_of(job, features.load_mfcc(job))
     if not cepstra.chosen.all():
         message = "training on %g hours (align.hours); the rest adds templates of rare contexts"
         log.info(message, job.settings.align.hours)
@@ -47,7 +47,7 @@ def save_alignment(job: Job, frames: Frames, tying: Tying, alignment: Alignment)
     arrays.save(job.out / "tying", tying)
     arrays.save(job.out / "alignment", alignment)
     units = np.split(alignment.units, frames.offsets[1:-1])
-    core = features.core_of(job, features.load_cepstra(job))
+    core = features.core_of(job, features.load_mfcc(job))
     tried = zip(job.task.train, units, core.chosen, strict=True)
     unreadable = features.load_unreadable(job, TRAIN)
     failed = [u.id for u, own, chosen in tried if chosen and own.max(initial=-1) < 0]

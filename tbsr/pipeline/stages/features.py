@@ -12,9 +12,9 @@ from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
 from tbsr.frontend.extract import common_rate, extract
 from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, Stream, Subset
-from tbsr.frontend.mfcc import FrontEnd, design_front_end
-from tbsr.frontend.segments import Pieces
-from tbsr.frontend.vad import piece_lengths
+from tbsr.frontend.mfcc import MfccFilters, design_filters
+from tbsr.frontend.segments import Segments
+from tbsr.frontend.vad import segment_lengths
 from tbsr.pipeline.encoded import encode_sets, load_encoded
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import TRAIN, is_held_out
@@ -33,15 +33,15 @@ LEAST_MINUTES, LEAST_WITH_ENCODER = 5, 2
 
 def run(job: Job) -> None:
     task, settings = job.task, job.settings.features
-    front_end = design_front_end(settings.rate or common_rate(task.train), settings)
-    arrays.save(job.out / "front_end", front_end)
+    filters = design_filters(settings.rate or common_rate(task.train), settings)
+    arrays.save(job.out / "front_end", filters)
     unreadable, sets = {}, {}
     for name, utterances in {TRAIN: task.train, **task.evaluated}.items():
         if is_held_out(name):
             continue
-        cepstra, unreadable[name] = extract(utterances, front_end, job.workers, name == TRAIN)
+        cepstra, unreadable[name] = extract(utterances, filters, job.workers, name == TRAIN)
         arrays.save(job.out / "cepstra" / name, cepstra)
-        sets[name] = utterances, load_cepstra(job, name)
+        sets[name] = utterances, load_mfcc(job, name)
         minutes = len(cepstra.values) / FRAMES_PER_SECOND / 60
         log.info("%s: %d utterances, %.1f minutes", name, len(utterances), minutes)
         if problems := list(unreadable[name].values()):
@@ -66,17 +66,17 @@ def too_little_speech(folder: Path, settings: Settings) -> str | None:
     )
 
 
-def load_front_end(job: Job) -> FrontEnd:
-    return arrays.load(job.folder("features") / "front_end", FrontEnd)
+def load_filters(job: Job) -> MfccFilters:
+    return arrays.load(job.folder("features") / "front_end", MfccFilters)
 
 
-def load_cepstra(job: Job, name: str = TRAIN) -> Frames:
+def load_mfcc(job: Job, name: str = TRAIN) -> Frames:
     return arrays.load(job.folder("features") / "cepstra" / name, Frames)
 
 
 def load_stream(job: Job, name: str = TRAIN) -> Stream:
     """The frames that are projected."""
-    cepstra = load_cepstra(job, name)
+    cepstra = load_mfcc(job, name)
     return load_encoded(job, name, cepstra) if job.settings.features.encoder else cepstra
 
 
@@ -103,21 +103,21 @@ def core_of(job: Job, stream: Stream) -> Subset:
 def load_evaluated(job: Job, name: str) -> list[Floats]:
     """The cepstra of each utterance of one of `Task.evaluated`."""
     name, numbers = _stored_as(job, name)
-    return [*map(load_cepstra(job, name).of, numbers)]
+    return [*map(load_mfcc(job, name).of, numbers)]
 
 
-def load_pieces(job: Job, name: str, every: int = 1) -> Pieces:
+def load_segments(job: Job, name: str, every: int = 1) -> Segments:
     """The frames to project, of every so many utterances of one of `Task.evaluated`."""
     name, numbers = _stored_as(job, name)
-    cepstra, stream = load_cepstra(job, name), load_stream(job, name)
-    bounds = [offsets_of(piece_lengths(cepstra.of(u))) for u in numbers[::every]]
+    cepstra, stream = load_mfcc(job, name), load_stream(job, name)
+    bounds = [offsets_of(segment_lengths(cepstra.of(u))) for u in numbers[::every]]
     places = [
         (utterance, slice(*rows))
         for utterance, own in zip(numbers[::every], bounds, strict=True)
         for rows in pairwise(own)
     ]
-    frames = Computed(lambda piece: stream.of(*places[piece]), len(places))
-    return Pieces(frames, [len(own) - 1 for own in bounds])
+    frames = Computed(lambda segment: stream.of(*places[segment]), len(places))
+    return Segments(frames, [len(own) - 1 for own in bounds])
 
 
 def _stored_as(job: Job, name: str) -> tuple[str, list[int]]:

@@ -16,13 +16,13 @@ from tbsr.errors import FileError
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import UNKNOWN
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.lang.pronunciation_probs import endings_of, heard_phones, save_habits
+from tbsr.lang.pronunciation_probs import endings_of, save_pronunciation_counts, trained_phones
 from tbsr.metric.curves import write_curve
 from tbsr.metric.sparse import SparseMetric, blocks
-from tbsr.pipeline.evaluated import make_pieces, parts_of
+from tbsr.pipeline.evaluated import make_segments, parts_of
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import prepare, project, segment
-from tbsr.pipeline.training_lattices import load_confusions, training_folds
+from tbsr.pipeline.training_lattices import load_training_lattices, training_folds
 from tbsr.runtime import arrays
 from tbsr.runtime.arrays import Floats
 from tbsr.settings.sections import SearchSettings, Settings
@@ -30,7 +30,7 @@ from tbsr.templates.index import Index, build_index
 from tbsr.train.folds import FOLDS, rival_banks
 from tbsr.train.metric.descent import Checkpoint, initial_metric, train
 from tbsr.train.metric.rival_classes import neighbour_batches
-from tbsr.train.metric.spliced import confusion_batches
+from tbsr.train.metric.spliced import lattice_batches
 
 log = logging.getLogger(__name__)
 
@@ -63,21 +63,23 @@ def run(job: Job) -> None:
 def _save_network(job: Job, view: View) -> None:
     """The tree of the words whose phones all have templates, and its look-ahead."""
     lexicon, (words, ngrams) = prepare.load_lexicon(job), prepare.load_ngrams(job, view)
-    habits = project.load_habits(job, view)
-    tree, _, lookahead = build_language(words, ngrams, endings_of(words, lexicon, habits)).network
+    pron_counts = project.load_pronunciation_counts(job, view)
+    tree, _, lookahead = build_language(
+        words, ngrams, endings_of(words, lexicon, pron_counts)
+    ).network
     if (tree.words == PAUSE).all():
         problem = "each of these words has a phone that the training speech lacks; add more speech"
         raise FileError(job.task.inputs.lm or job.task.inputs.train[0], None, problem)
     lost = [words[word] for word in np.setdiff1d(np.arange(len(words)), tree.words)]
     if lost and view == "final":
-        heard = heard_phones(habits)
+        heard = trained_phones(pron_counts)
         unseen = [name for p, name in enumerate(lexicon.phones) if p > UNKNOWN and p not in heard]
         message = "no training example of the phones %s, so %d words are left out: %s"
         log.warning(message, " ".join(unseen), len(lost), shorten(" ".join(lost), 400))
         log.debug("all the words left out: %s", " ".join(lost))
     arrays.save(job.out / view / "tree", tree)
     arrays.save(job.out / view / "lookahead", lookahead)
-    save_habits(job.out / view / "habits.json", habits)
+    save_pronunciation_counts(job.out / view / "habits.json", pron_counts)
 
 
 def _initial(job: Job, view: View) -> SparseMetric:
@@ -92,9 +94,9 @@ def _train(job: Job, view: View, start: SparseMetric) -> Iterator[Checkpoint]:
     chosen, folds = job.visible(view)[templates.utterances], training_folds(job)
     banks = rival_banks(templates, chosen, folds, tying.classes, sharpen, workers)
     if settings.rivals == "confusions":
-        confusions = [load_confusions(job, view, [fold]) for fold in FOLDS]
+        lattices = [load_training_lattices(job, view, [fold]) for fold in FOLDS]
         values = project.load_frames(job).values
-        batches = confusion_batches(confusions, values, templates, banks, settings, workers)
+        batches = lattice_batches(lattices, values, templates, banks, settings, workers)
     else:
         queries = [chosen & (folds[templates.utterances] == fold) for fold in FOLDS]
         batches = neighbour_batches(start, templates, queries, banks, tying, settings, workers)
@@ -115,7 +117,7 @@ def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> tuple[SparseM
     settings = Settings(adapt=job.settings.adapt, metric=job.settings.metric, search=search)
     parts = parts_of(job, view, settings)
     every = math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES)
-    pieces = make_pieces(job, parts, job.task.tuning_name, every)
+    segments = make_segments(job, parts, job.task.tuning_name, every)
     references = [utterance.words or () for utterance in job.task.tuning[::every]]
     weights, best, errors = first_weights(search), (np.inf, start, 0.0), {}
 
@@ -124,18 +126,18 @@ def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> tuple[SparseM
     def judge(metric: SparseMetric, weights: Weights) -> _Verdict:
         decoder = parts.decoder(_index(job, view, metric))
 
-        def decode(piece: tuple[Floats, Guide | None]) -> Lattice:
-            selection, graph = decoder.match(*piece)
+        def decode(segment: tuple[Floats, Guide | None]) -> Lattice:
+            selection, graph = decoder.match(*segment)
             evidence = decoder.evidence(selection.class_costs[:0], selection, graph)
             return decoder.search(evidence, weights)[0]
 
         if not guides:
             found = job.workers.map(
-                lambda own: decoder.guide(decoder.hmm_costs(own)), pieces.frames
+                lambda own: decoder.guide(decoder.hmm_costs(own)), segments.frames
             )
             guides.extend(found)
-        guided = [*zip(pieces.frames, guides, strict=True)]
-        lattices = list(pieces.regroup(job.workers.map(decode, guided, "judging")))
+        guided = [*zip(segments.frames, guides, strict=True)]
+        lattices = list(segments.regroup(job.workers.map(decode, guided, "judging")))
         weights, wer, _ = tune(lattices, references, parts.language.words, weights, search)
         return _Verdict(np.array(weights), np.array([wer]))
 

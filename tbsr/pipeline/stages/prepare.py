@@ -28,14 +28,14 @@ WORD_LIST = 20_000
 
 
 def run(job: Job) -> None:
-    orthography, given, path, origin = job.task.wording
+    orthography, given, path, origin = job.task.lexicon_setup
     if not path:
         write_lexicon(job.out / LEXICON, given)
         log.info("pronunciations are from %s", origin)
     if orthography.marks:
         log.info("taking these marks for letters: %s", " ".join(orthography.marks))
     said = Counter(word for u in job.task.train for word in orthography.spoken(u.words or ()))
-    _list_unknown_words(job, given, said)
+    _list_oov_words(job, given, said)
     _name_unsayable(job)
     if empty := [u.id for u in job.task.train if not u.words]:
         message = "%d training transcript(s) are empty, and are taken for silence; the first is %s"
@@ -72,7 +72,7 @@ def load_ngrams(job: Job, view: View) -> tuple[list[str], Ngrams]:
 
 def _make_lm(job: Job, view: View) -> Path:
     """The model that decodes held-out speech has not read its transcripts."""
-    orthography, lexicon, path, _ = job.task.wording
+    orthography, lexicon, path, _ = job.task.lexicon_setup
     said = (orthography.spoken(u.words or ()) for u in compress(job.task.train, job.visible(view)))
     sentences = chain(filter(None, said), sentences_in(job.task.inputs.lm_texts, orthography))
     listed = lexicon.entries if path and len(lexicon.entries) <= WORD_LIST else ()
@@ -81,17 +81,17 @@ def _make_lm(job: Job, view: View) -> Path:
 
 
 def _name_unsayable(job: Job) -> None:
-    orthography, lexicon, *_ = job.task.wording
+    orthography, lexicon, *_ = job.task.lexicon_setup
     written = Counter(chain.from_iterable(sentences_in(job.task.inputs.lm_texts, orthography)))
     if lost := [word for word, _ in written.most_common() if not lexicon.find(word)]:
         message = "%d words of --lm-text cannot be pronounced, and are left out: %s"
         log.warning(message, len(lost), shorten(" ".join(lost[:100]), 200))
 
 
-def _list_unknown_words(job: Job, lexicon: Lexicon, said: Counter[str]) -> None:
+def _list_oov_words(job: Job, lexicon: Lexicon, said: Counter[str]) -> None:
     unknown = Counter({word: count for word, count in said.items() if not lexicon.find(word)})
     if unknown == said:
-        if path := job.task.wording.path:
+        if path := job.task.lexicon_setup.path:
             problem = "this has none of the training transcripts' words"
             raise FileError(path, None, f"{problem}; give a lexicon that covers them")
         problem = "the transcripts have no word that can be said; spell numbers out"

@@ -5,18 +5,18 @@ from itertools import compress
 
 import numpy as np
 
-from tbsr.acoustic.aligned_phones import count_habits
+from tbsr.acoustic.aligned_phones import count_pronunciations
 from tbsr.acoustic.gmm import Mixtures
 from tbsr.acoustic.gmm_fitting import fit_mixtures
-from tbsr.acoustic.hmm import Listener
+from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.tree import FIRST_SPOKEN, Tying
 from tbsr.acoustic.viterbi import Alignment
 from tbsr.frontend.frames import Frames, Stream
 from tbsr.frontend.lda import Projection, fit_projection
-from tbsr.lang.pronunciation_probs import Habits
+from tbsr.lang.pronunciation_probs import PronunciationCounts
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import align, features, prepare
-from tbsr.pipeline.training_lattices import load_confusions, save_confusions
+from tbsr.pipeline.training_lattices import load_training_lattices, save_training_lattices
 from tbsr.runtime import arrays
 from tbsr.train import lattice_generation as gathering
 from tbsr.train.gmm_mce import train_mixtures
@@ -26,7 +26,7 @@ from tbsr.train.viterbi import Trainer
 #: The speakers' first transforms are fitted in so many rounds, to an HMM with so few Gaussians
 #: that it cannot give any speaker their own.
 FIRST_ROUNDS, FIRST_GAUSSIANS = 3, 2
-#: Cepstra are spliced with so many frames on each side. An encoder has seen its context already.
+#: Mfcc are spliced with so many frames on each side. An encoder has seen its context already.
 CONTEXT = 4
 #: The final HMM has a Gaussian for about so many frames, and no fewer than the aligner.
 FINAL_FRAMES = 85
@@ -66,13 +66,13 @@ def run(job: Job) -> None:
 
     reduction = _project(job, "reduction", trainer.frames, tying, alignment, 0, settings.dimensions)
     arrays.save(job.out / "frames", reduction.apply_all(trainer.frames, job.workers))
-    _gather_confusions(job, trainer, tying, alignment)
+    _generate_lattices(job, trainer, tying, alignment)
     supported = round(len(projected.values) / tying.classes / FINAL_FRAMES)
     many = settings.gaussians or max(few, supported)
     for view in job.views:
         likeliest = _fit_hmm(job, view, "ml", trainer.frames, tying, alignment, many)
-        confusions = load_confusions(job, view)
-        training = trainer.frames.values, confusions, settings.mce_iterations, job.workers
+        lattices = load_training_lattices(job, view)
+        training = trainer.frames.values, lattices, settings.mce_iterations, job.workers
         trained = train_mixtures(likeliest, *training, job.journal.part(view))
         arrays.save(job.out / view / "mixtures/mce", trained)
 
@@ -86,11 +86,11 @@ def load_frames(job: Job) -> Frames:
     return arrays.load(job.folder("project") / "frames", Frames)
 
 
-def load_habits(job: Job, view: View) -> Habits:
+def load_pronunciation_counts(job: Job, view: View) -> PronunciationCounts:
     tying, alignment = align.load_alignment(job.folder("project"))
     frames, lexicon = load_frames(job), prepare.load_lexicon(job)
     visible = alignment.only(job.visible(view), frames.lengths)
-    return count_habits(visible, frames.offsets, tying, job.task.train, lexicon)
+    return count_pronunciations(visible, frames.offsets, tying, job.task.train, lexicon)
 
 
 def _project(
@@ -111,11 +111,14 @@ def _project(
     return projection
 
 
-def _gather_confusions(job: Job, trainer: Trainer, tying: Tying, alignment: Alignment) -> None:
-    listener = Listener(*trainer.estimate(tying, trainer.visible(alignment), gathering.GAUSSIANS))
-    fit, habits = list(compress(job.task.train, job.task.fit)), load_habits(job, job.views[0])
-    language = gathering.training_language(fit, prepare.load_lexicon(job), habits)
-    save_confusions(job, trainer.frames, alignment.classes(tying), listener, language)
+def _generate_lattices(job: Job, trainer: Trainer, tying: Tying, alignment: Alignment) -> None:
+    hmm = GmmHmm(*trainer.estimate(tying, trainer.visible(alignment), gathering.GAUSSIANS))
+    fit, pron_counts = (
+        list(compress(job.task.train, job.task.fit)),
+        load_pronunciation_counts(job, job.views[0]),
+    )
+    language = gathering.training_language(fit, prepare.load_lexicon(job), pron_counts)
+    save_training_lattices(job, trainer.frames, alignment.classes(tying), hmm, language)
 
 
 def _fit_hmm(

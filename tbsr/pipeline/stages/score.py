@@ -40,7 +40,7 @@ def _score(job: Job, name: str) -> dict[str, Any]:
     utterances, folder = features.load_scored(job, name), job.out / "details" / name
     source = search.set_folder(job, name)
     references = {u.id: u.words or () for u in utterances}
-    spoken = job.task.wording.orthography.spoken
+    spoken = job.task.lexicon_setup.orthography.spoken
     found = read_transcripts(source / "hyp.txt")
     hypotheses = {key: spoken(words) for key, words in found.items()}
     each = list(count_utterances(references, hypotheses).values())

@@ -63,9 +63,9 @@ def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
 
 
 def _write_clips(job: Job, name: str) -> dict[str, Clip]:
-    """At the recogniser's sampling rate, so that a listener hears the band that it heard."""
+    """At the recogniser's sampling rate, so that a hmm hears the band that it heard."""
     utterances = sorted(features.load_scored(job, name), key=lambda utterance: utterance.id)
-    folder, rate = job.out / "details" / name / AUDIO, int(parts_for(job, name).front_end.rate[0])
+    folder, rate = job.out / "details" / name / AUDIO, int(parts_for(job, name).filters.rate[0])
 
     def write(number: int) -> Clip:
         return write_clip(utterances[number], folder / clip_name(number), job.out / REPORT, rate)

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 def run(job: Job) -> None:
     tying, alignment = align.load_alignment(job.folder("project"))
-    rate = int(features.load_front_end(job).rate[0])
+    rate = int(features.load_filters(job).rate[0])
     templates = cut_templates(project.load_frames(job), alignment, tying, job.task.train, rate)
     templates = with_surplus(job, templates, tying)
     log.info("%d templates, %d frames", len(templates.lengths), len(templates.frames))

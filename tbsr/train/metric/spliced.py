@@ -1,4 +1,4 @@
-"""The MCE loss of the metric over confusions, through spliced costs, and its gradient."""
+"""The MCE loss of the metric over lattices, through spliced costs, and its gradient."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,7 +17,7 @@ from tbsr.settings.sections import MetricSettings
 from tbsr.templates.bank import Bank
 from tbsr.templates.database import Templates
 from tbsr.templates.index import Layout, index_under, lay_out
-from tbsr.train.lattices import Confusions, expected_errors
+from tbsr.train.lattices import TrainingLattices, expected_errors
 from tbsr.train.metric.descent import Batch
 
 HITS = 16
@@ -25,8 +25,8 @@ HITS = 16
 NEGLIGIBLE = 1e-5
 
 
-def confusion_batches(
-    confusions: Sequence[Sequence[Confusions]],
+def lattice_batches(
+    lattices: Sequence[Sequence[TrainingLattices]],
     values: Floats,
     templates: Templates,
     banks: Sequence[Bank],
@@ -39,10 +39,10 @@ def confusion_batches(
 
     def evaluate(number: int, metric: SparseMetric) -> Evaluation:
         matrices = metric.matrices().astype(np.float32)
-        folds = zip(confusions, rivals, strict=True)
+        folds = zip(lattices, rivals, strict=True)
         sides = [(fold[number], *rival) for fold, rival in folds if number < len(fold)]
 
-        def loss(side: tuple[Confusions, Bank, Layout]) -> Evaluation:
+        def loss(side: tuple[TrainingLattices, Bank, Layout]) -> Evaluation:
             return spliced_loss(*side, values, templates, matrices, root_scale)
 
         losses, errors, gradients = zip(*workers.map(loss, sides), strict=True)
@@ -50,11 +50,11 @@ def confusion_batches(
         gradient = metric.gradient(np.sum(gradients, axis=0) / frames)
         return Evaluation(sum(losses) / frames, sum(errors) / frames, gradient)
 
-    return [partial(evaluate, number) for number in range(max(map(len, confusions)))]
+    return [partial(evaluate, number) for number in range(max(map(len, lattices)))]
 
 
 def spliced_loss(
-    confusions: Confusions,
+    lattices: TrainingLattices,
     bank: Bank,
     layout: Layout,
     values: Floats,
@@ -67,8 +67,8 @@ def spliced_loss(
     A cell costs what it would in decoding: a soft minimum over the nearest frames in its class,
     which are sought afresh. A class that the bank lacks is out of the running.
     """
-    filled = np.diff(bank.offsets)[confusions.classes] > 0
-    classes, rows = (own[filled].astype(np.int64) for own in (confusions.classes, confusions.rows))
+    filled = np.diff(bank.offsets)[lattices.classes] > 0
+    classes, rows = (own[filled].astype(np.int64) for own in (lattices.classes, lattices.rows))
     offsets = np.searchsorted(classes, np.arange(len(matrices) + 1))
 
     def neighbours() -> tuple[Floats, Floats, Floats, Ints]:
@@ -81,9 +81,9 @@ def spliced_loss(
         return index.biases, *open_class_costs(hits, index), middles[hits.owners] - hits.leads
 
     biases, squared, weights, sources = neighbours()
-    costs = biases[confusions.classes]
+    costs = biases[lattices.classes]
     costs[filled] = shape_distances(squared, root_scale)
-    loss, error, by_cost = expected_errors(confusions, costs)
+    loss, error, by_cost = expected_errors(lattices, costs)
 
     weights *= (by_cost[filled] * distance_slopes(squared, root_scale))[:, None]
     cells, lanes = np.nonzero(np.abs(weights) > NEGLIGIBLE)
