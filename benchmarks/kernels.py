@@ -50,8 +50,8 @@ def warping(_, selection, templates, index, *__):
 
 #: Where each is called, its name, and its arithmetic and bytes read. A search follows pointers.
 KERNELS = [
-    (hmmpass, "_first_pass", None),
-    (hmm, "state_costs", gaussians),
+    (hmmpass, "_beam_search", None),
+    (hmm, "mixture_costs", gaussians),
     (hits, "_find_hits", nearest),
     (decoder, "make_queries", norms),
     (phonegraph, "match", warping),

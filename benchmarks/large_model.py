@@ -13,7 +13,7 @@ from tbsr.lang.arpa import BEGIN, END, Section, read_arpa
 from tbsr.lang.arpa_writer import write_arpa
 from tbsr.lang.g2p import cmu_entries
 from tbsr.lang.lexicon import save_lexicon
-from tbsr.model.assembly import Parts
+from tbsr.model.assembly import Components
 from tbsr.model.manifest import MANIFEST, Model, write_manifest
 from tbsr.runtime import arrays
 from tbsr.runtime.files import write_json
@@ -44,7 +44,7 @@ def write(lexicon: Path, lm: Path, work: Path) -> tuple[Path, Path]:
 def swap_in(model: Path, lexicon: Path, lm: Path, out: Path) -> None:
     """A copy of a model that has these compiled into it, as training with them would leave it."""
     old = Model(model)
-    parts = Parts(old.find, old.settings, lm, lexicon)
+    parts = Components(old.find, old.settings, lm, lexicon)
     words, network = parts.language
     shutil.copytree(model, out, ignore=shutil.ignore_patterns(MANIFEST, *network._fields))
     for name, part in network._asdict().items():

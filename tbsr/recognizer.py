@@ -3,41 +3,33 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tbsr.acoustic.adaptation import Labeller, LdaFmllr, recognising
-from tbsr.acoustic.aligner import MISFIT, align_segments, timed, warn_of_oov
+from tbsr.acoustic.aligner import MISFIT, warn_of_oov
 from tbsr.corpus.audio.reading import Reader, array_reader, read_blocks
 from tbsr.corpus.utterance import Utterance, whole_file
 from tbsr.decode import phoneloop
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.lattices.alternatives import Alternatives, Span
-from tbsr.decode.lattices.lattice import Lattice, Weights, concatenate, fixed_weights
+from tbsr.decode.hypothesis import BestPath, LatticeReader, aligned_spans
+from tbsr.decode.lattices.lattice import Weights, fixed_weights
 from tbsr.decode.lattices.rescoring import Rescorer
 from tbsr.enrol.vocabulary import extended_lexicon
 from tbsr.errors import AudioError, FileError, TbsrError
 from tbsr.explain.explanation import Explanation
 from tbsr.frontend.extraction import FrontEnd
-from tbsr.frontend.frames import FRAMES_PER_SECOND
-from tbsr.model.assembly import Parts
+from tbsr.model.acoustics import load_aligner
+from tbsr.model.assembly import Components
 from tbsr.model.manifest import Model, ReplacedError
-from tbsr.runtime.arguments import as_path, as_strings, as_words
-from tbsr.runtime.arrays import Floats
 from tbsr.runtime.parallel import Workers, local_workers
 from tbsr.settings.config import changed
 from tbsr.settings.sections import Settings
+from tbsr.text.arguments import as_path, as_strings, as_words
 from tbsr.transcript import Transcript
 
 File = str | PathLike[str]
-
-
-class _Decoded(NamedTuple):
-    frames: int
-    words: list[Span]
-    lattice: Lattice | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,10 +40,8 @@ class Recognizer:
     or row for each. What cannot be read or aligned raises `tbsr.TbsrError`.
     """
 
-    parts: Parts
+    components: Components
     front_end: FrontEnd
-    lda_fmllr: LdaFmllr
-    label: Labeller
     decoder: Decoder
     weights: Weights
     rescorer: Rescorer | None
@@ -89,18 +79,15 @@ class Recognizer:
 
         def assemble(model: Model) -> "Recognizer":
             chosen = _decoding_settings(model, assignments)
-            parts = Parts(model.find, chosen, lm_file, lexicon_file)
-            decoder, weights = parts.decoder(), fixed_weights(chosen.search, model.weights)
-            label = recognising(decoder.language)
+            components = Components(model.find, chosen, lm_file, lexicon_file)
+            decoder, weights = components.decoder(), fixed_weights(chosen.search, model.weights)
             if unit == "phone":
-                decoder = phoneloop.phone_decoder(decoder, parts.inventory)
+                decoder = phoneloop.phone_decoder(decoder, components.inventory)
                 weights = phoneloop.WEIGHTS._replace(hmm_weight=weights.hmm_weight)
-                label = recognising(decoder.language, phoneloop.WEIGHTS)
             rescorer = Rescorer(rescore_file, decoder.language.words) if rescore_file else None
-            lda_fmllr = parts.lda_fmllr(decoder.hmm.tying)
-            front_end = parts.front_end(fspath(encoder) if encoder else None)
+            front_end = components.front_end(fspath(encoder) if encoder else None)
             model.check_unchanged()
-            return cls(parts, front_end, lda_fmllr, label, decoder, weights, rescorer)
+            return cls(components, front_end, decoder, weights, rescorer)
 
         try:
             return assemble(Model(folder))
@@ -138,19 +125,20 @@ class Recognizer:
     ) -> Explanation:
         """The templates behind what `transcribe` finds, and why it is not the reference."""
         from tbsr.explain.explaining import check_length, explain
+        from tbsr.explain.readings import Explainer
 
         utterance, read = _source(audio, rate)
         words = None if reference is None else as_words("reference", reference)
-        explainer = self.parts.explainer(self.decoder, self.weights)
+        explainer = Explainer.of(self.components, self.decoder, self.weights)
         blocks = [np.empty(0, np.float32)]
         for block in read(utterance, explainer.rate):
             blocks.append(block)
             check_length(sum(map(len, blocks)) / explainer.rate)
         samples = np.concatenate(blocks)
-        said = None if words is None else self.parts.orthography.spoken(words)
+        said = None if words is None else self.components.orthography.spoken(words)
         with local_workers(1) as workers:
             features = self.front_end.extract([utterance], read, workers)
-            frames = list(self.lda_fmllr.apply(features.segments, [""], workers, self.label).frames)
+            frames = list(self.decoder.adapt(features.segments, [""], workers).frames)
             samples /= np.abs(samples).max(initial=1)
             return explain(explainer, utterance.id, samples, frames, said)
 
@@ -163,50 +151,39 @@ class Recognizer:
     ) -> Iterator[Transcript]:
         """The transcripts in order: after adapting to all speakers, each as soon as it is ready."""
         features = self.front_end.extract(utterances, read, workers)
-        speakers = [utterance.speaker for utterance in utterances]
-        segments = self.lda_fmllr.apply(features.segments, speakers, workers, self.label)
+        segments = self.decoder.adapt(features.segments, [u.speaker for u in utterances], workers)
+        reader = LatticeReader(self.weights, self.decoder.language.words, alternatives)
 
-        def decode(segment: int) -> _Decoded:
-            lattice = self._lattice(segments.frames[segment])
-            words = self._alternatives(lattice).timed_words()
-            return _Decoded(int(lattice.times[-1]), words, lattice if alternatives else None)
+        def decode(segment: int) -> BestPath:
+            lattice = self.decoder.decode(segments.frames[segment], self.weights)
+            return reader.best_path(self.rescorer.rescore(lattice) if self.rescorer else lattice)
 
         results = segments.each(workers.map(decode, range(len(segments.frames)), "decoding"))
-        for utterance, duration, problem, own in zip(
-            utterances, *features[1:], results, strict=True
-        ):
-            lattices = [segment.lattice for segment in own if segment.lattice]
-            kept = self._alternatives(concatenate(lattices)) if alternatives else None
-            yield Transcript(utterance, duration, _in_a_row(own), [], kept, problem)
+        for found in zip(utterances, features.durations, results, features.problems, strict=True):
+            yield Transcript(**vars(reader.hypothesis(*found)))
 
     def align_all(
         self, utterances: Sequence[Utterance], workers: Workers, read: Reader = read_blocks
     ) -> Iterator[Transcript]:
         """Align each utterance with its words, after adapting to its speaker."""
-        parts, hmm = self.parts, self.parts.hmm("ml")
-        utterances = [replace(u, words=parts.orthography.clean(u.words or ())) for u in utterances]
-        said = [parts.orthography.spoken(u.words or ()) for u in utterances]
+        components, orthography = self.components, self.components.orthography
+        utterances = [replace(u, words=orthography.clean(u.words or ())) for u in utterances]
+        said = [orthography.spoken(u.words or ()) for u in utterances]
         features = self.front_end.extract(utterances, read, workers)
-        lexicon = extended_lexicon(parts, None, said)[0]
+        lexicon = extended_lexicon(components, None, said)[0]
         warn_of_oov(utterances, lexicon)
-        hmm = parts.lda_fmllr(), hmm, lexicon
-        results, _ = align_segments(utterances, features.segments.joined(), *hmm, workers)
-        for utterance, duration, problem, own in zip(
-            utterances, *features[1:], results, strict=True
-        ):
-            if own:
-                spans = timed(own[1], hmm.tying, utterance.words or (), parts.inventory.plain)
-                yield Transcript(utterance, duration, *spans)
+        aligner = load_aligner(components.find, components.settings, lexicon)
+        results, _ = aligner.align(utterances, features.segments, workers)
+        found = zip(utterances, features.durations, results, features.problems, strict=True)
+        for utterance, duration, result, problem in found:
+            if result:
+                names = utterance.words or (), components.inventory.plain
+                yield Transcript(
+                    utterance, duration, *aligned_spans(result[1], aligner.hmm.tying, *names)
+                )
             else:
                 problem = problem or (f"{utterance.id}: {MISFIT}" if utterance.words else None)
                 yield Transcript(utterance, duration, [], problem=problem)
-
-    def _lattice(self, frames: Floats) -> Lattice:
-        lattice = self.decoder.decode(frames, self.weights)
-        return self.rescorer.rescore(lattice) if self.rescorer else lattice
-
-    def _alternatives(self, lattice: Lattice) -> Alternatives:
-        return Alternatives(lattice, self.weights, self.decoder.language.words)
 
 
 def _decoding_settings(model: Model, assignments: Sequence[str]) -> Settings:
@@ -229,13 +206,3 @@ def _only(transcripts: Iterator[Transcript]) -> Transcript:
     if transcript.problem:
         raise AudioError(transcript.problem)
     return transcript
-
-
-def _in_a_row(segments: Sequence[_Decoded]) -> list[Span]:
-    words, first = [], 0
-    for frames, own, _ in segments:
-        shift, first = first / FRAMES_PER_SECOND, first + frames
-        words += [
-            w._replace(start=round(w.start + shift, 2), end=round(w.end + shift, 2)) for w in own
-        ]
-    return words

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 from toy_world import WORDS, place_of
 
+from tbsr.acoustic.scorer import COST_STEP
 from tbsr.decode.lattices.lattice import Lattice, arc_costs
-from tbsr.decode.matching.classcosts import COST_STEP
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.ngram import step
 from tbsr.lang.prefix_tree import PAUSE

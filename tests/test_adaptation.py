@@ -3,9 +3,11 @@ import pytest
 from scipy.optimize import rosen, rosen_der
 from toy_world import DIMENSIONS
 
-from tbsr.acoustic.adaptation import Adapter, recognising
+from tbsr.acoustic.adaptation import Adapter
 from tbsr.acoustic.fmllr import fit_prior, fit_transform, flat_prior, transformed
 from tbsr.acoustic.lbfgs import minimise
+from tbsr.decode.decoder import ADAPTATION_BEAMS, ADAPTATION_WEIGHTS
+from tbsr.decode.firstpass.recognition import best_states
 from tbsr.frontend.segments import Segments
 from tbsr.train.sat import Speakers
 
@@ -69,7 +71,11 @@ def test_each_new_speaker_is_adapted_to_without_transcripts_and_by_themselves(wo
     adapter = Adapter(world.hmm, world.hmm, prior)
     clean = [world.say(["cab", "bad", "dc"] * 2, 1000 + n)[0] for n in range(4)]
     heard = [spoken_by((-1) ** n, frames) for n, frames in enumerate(clean)]
-    label = recognising(world.language)
+
+    def label(hmm, _, frames):
+        search = world.language, ADAPTATION_WEIGHTS, ADAPTATION_BEAMS
+        return best_states(hmm.state_costs(frames), hmm.tying, *search)
+
     together = adapter.adapt(Segments(heard, [1, 1, 0, 1, 1]), "abcab", workers, label).frames
     alone = adapter.adapt(Segments(heard[::2], [1, 1]), "aa", workers, label).frames
     np.testing.assert_equal(list(together)[::2], list(alone))

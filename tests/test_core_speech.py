@@ -1,22 +1,17 @@
-from types import SimpleNamespace
+from itertools import compress
 
 import numpy as np
 import pytest
 
 from tbsr.corpus.utterance import Utterance
-from tbsr.frontend.frames import Frames
-from tbsr.pipeline.stages.features import core_of
-from tbsr.settings.sections import AlignSettings, Settings
+from tbsr.train.core import choose_core
 
 #: Three speakers say 60 sentences of ten seconds, each four times: two hours in all.
 TRAIN = [Utterance(f"{n}", "", f"{n % 3}", words=(f"{n % 180}",)) for n in range(720)]
 
 
 def core(hours):
-    settings = Settings(align=AlignSettings(hours=hours))
-    frames = Frames(np.empty((720_000, 0)), 1000 * np.arange(721))
-    subset = core_of(SimpleNamespace(task=SimpleNamespace(train=TRAIN), settings=settings), frames)
-    return [u for u, chosen in zip(TRAIN, subset.chosen, strict=True) if chosen]
+    return [*compress(TRAIN, choose_core(TRAIN, np.full(720, 1000), hours))]
 
 
 @pytest.mark.parametrize(("hours", "count"), [(0.25, 90), (0.5, 180), (16, 720)])

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from tbsr.acoustic.adaptation import LdaFmllr
 from tbsr.acoustic.aligned_phones import count_pronunciations
 from tbsr.acoustic.gmm_fitting import fit_mixtures
 from tbsr.acoustic.hmm import GmmHmm
@@ -144,7 +145,16 @@ class World:
         settings = load_settings(
             None, ["select.lm_weight=4", "select.word_penalty=3", *assignments]
         )
-        return Decoder(self.hmm, same, self.templates, self.index, self.language, settings)
+        return Decoder(
+            LdaFmllr(same, None),
+            self.hmm,
+            self.tying,
+            same,
+            self.templates,
+            self.index,
+            self.language,
+            settings,
+        )
 
     def local(self, frames, targets, rows):
         """(frames, targets), straight from the definition; `rows` place the targets' classes."""

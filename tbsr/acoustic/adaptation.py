@@ -1,4 +1,4 @@
-"""Adapting to speakers whose words are not known: recognise, fit a transform, and repeat."""
+"""Speaker adaptation at decoding time: label the frames, fit an fMLLR transform, and repeat."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -9,30 +9,19 @@ import numpy as np
 
 from tbsr.acoustic.fmllr import MOST_FRAMES, Prior, fit_transform, transformed
 from tbsr.acoustic.hmm import GmmHmm
-from tbsr.decode.lattices.lattice import Weights
-from tbsr.decode.tokenpassing.tokens import Beams
 from tbsr.frontend.lda import Projection
 from tbsr.frontend.segments import Segments
-from tbsr.lang.language import Language
 from tbsr.runtime.arrays import Floats, Ints
 from tbsr.runtime.lazy import Computed
 from tbsr.runtime.parallel import Workers
 
-#: A transform needs the phones roughly right, and no more.
-BEAMS = Beams(search=290.0, lattice=0.0, tokens=40)
-WEIGHTS = Weights(lm_weight=24.0, word_penalty=10.0, hmm_weight=1.0)
 EM_STEPS = 2
-#: A speaker's frames that each pass hears. The first transform only has to help the second pass.
+#: A speaker's frames that each pass uses. The first transform only has to help the second pass.
 FRAMES_PER_PASS = 2000, 2 * MOST_FRAMES
 
 
-#: The class of each frame, given a hmm, a segment's number and its frames.
+#: The tied state of each frame, given an HMM, a segment's number and its frames.
 Labeller = Callable[[GmmHmm, int, Floats], Ints]
-
-
-def recognising(language: Language, weights: Weights = WEIGHTS) -> Labeller:
-    """For speech whose words are not known."""
-    return lambda hmm, _, frames: hmm.label(frames, language, weights, BEAMS)
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,14 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from textwrap import shorten
 
-import numpy as np
-
 from tbsr.acoustic.adaptation import LdaFmllr
-from tbsr.acoustic.aligned_phones import aligned_phones
 from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.transcript_graph import pronounce, transcript_graph
-from tbsr.acoustic.tree import POSITIONS, Tying
 from tbsr.acoustic.viterbi import Alignment, force_align
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.lattices.alternatives import Span
-from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.frontend.segments import Segments
 from tbsr.lang.lexicon import Lexicon
 from tbsr.runtime.arrays import Floats, Ints
@@ -35,50 +30,34 @@ def warn_of_oov(utterances: Sequence[Utterance], lexicon: Lexicon) -> None:
         log.warning(message, len(unknown), shorten(" ".join(dict(unknown.most_common())), 400))
 
 
-def align_segments(
-    utterances: Sequence[Utterance],
-    segments: Segments,
-    lda_fmllr: LdaFmllr,
-    hmm: GmmHmm,
-    lexicon: Lexicon,
-    workers: Workers,
-) -> tuple[Iterator[tuple[Floats, Alignment] | None], Sequence[Floats]]:
-    """Each utterance's adapted frames and their alignment, if it has one segment that fits.
+@dataclass(frozen=True)
+class Aligner:
+    lda_fmllr: LdaFmllr
+    hmm: GmmHmm
+    lexicon: Lexicon
 
-    The speakers' transforms come second.
-    """
-    owners = segments.owners()
+    def align(
+        self, utterances: Sequence[Utterance], segments: Segments, workers: Workers
+    ) -> tuple[Iterator[tuple[Floats, Alignment] | None], Sequence[Floats]]:
+        """Each utterance's adapted frames and their alignment, if its words fit.
 
-    def align(own: GmmHmm, segment: int, frames: Floats) -> Alignment:
-        graph = transcript_graph(pronounce(utterances[owners[segment]].words or (), lexicon))
-        return force_align(frames, graph, own.tying, own.mixtures, BEAM)
+        The speakers' transforms come second.
+        """
+        whole = segments.joined()
+        owners = whole.owners()
 
-    def label(own: GmmHmm, segment: int, frames: Floats) -> Ints:
-        return align(own, segment, frames).classes(own.tying)
+        def force(hmm: GmmHmm, number: int, frames: Floats) -> Alignment:
+            words = pronounce(utterances[owners[number]].words or (), self.lexicon)
+            return force_align(frames, transcript_graph(words), hmm, BEAM)
 
-    def finish(segment: int) -> tuple[Floats, Alignment] | None:
-        frames = adapted.frames[segment]
-        alignment = align(hmm, segment, frames)
-        return (frames, alignment) if alignment.units[0] >= 0 else None
+        def label(hmm: GmmHmm, number: int, frames: Floats) -> Ints:
+            return force(hmm, number, frames).classes(hmm.tying)
 
-    adapted = lda_fmllr.apply(segments, [u.speaker for u in utterances], workers, label)
-    results = segments.each(workers.map(finish, range(len(owners)), "aligning"))
-    return (own[0] if own else None for own in results), adapted.transforms
+        def finish(number: int) -> tuple[Floats, Alignment] | None:
+            frames = adapted.frames[number]
+            alignment = force(self.hmm, number, frames)
+            return (frames, alignment) if alignment.units[0] >= 0 else None
 
-
-def timed(
-    alignment: Alignment, tying: Tying, words: Sequence[str], names: Sequence[str]
-) -> tuple[list[Span], list[Span]]:
-    """The words and the phones of an aligned utterance."""
-    starts, lengths = aligned_phones(alignment, np.array([0]))
-    positions, phones = (
-        alignment.words[starts],
-        tying.phones_of(alignment.units[starts] // POSITIONS),
-    )
-    times = np.column_stack([starts, starts + lengths]) / FRAMES_PER_SECOND
-    spans: dict[int, list[Span]] = {}
-    for position, phone, own in zip(positions.tolist(), phones, times.tolist(), strict=True):
-        if position >= 0:
-            spans.setdefault(position, []).append(Span(names[phone], *own))
-    whole = [Span(words[position], own[0].start, own[-1].end) for position, own in spans.items()]
-    return whole, [span for own in spans.values() for span in own]
+        adapted = self.lda_fmllr.apply(whole, [u.speaker for u in utterances], workers, label)
+        results = whole.each(workers.map(finish, range(len(owners)), "aligning"))
+        return (found[0] if found else None for found in results), adapted.transforms

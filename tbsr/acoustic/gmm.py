@@ -34,7 +34,7 @@ def powers(values: Floats) -> Floats:
 
 
 @kernel
-def state_costs(keys: Floats, offsets: Ints, frames: Floats) -> Floats:
+def mixture_costs(keys: Floats, offsets: Ints, frames: Floats) -> Floats:
     """(states, T): the cost of `powers` of frames under every mixture.
 
     ``-2 log(exp(-a / 2) + exp(-b / 2))`` is taken as ``min(a, b)`` less a parabola in ``|a - b|``,

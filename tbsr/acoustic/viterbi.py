@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.acoustic.gmm import Mixtures
+from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.transcript_graph import TranscriptGraph
 from tbsr.acoustic.tree import POSITIONS, Tying
 from tbsr.runtime.arrays import HUGE, Bools, Floats, Ints, kernel
@@ -26,10 +27,9 @@ class Alignment(NamedTuple):
         return self._replace(units=np.where(np.repeat(utterances, lengths), self.units, -1))
 
 
-def force_align(
-    values: Floats, graph: TranscriptGraph, tying: Tying, mixtures: Mixtures, beam: float
-) -> Alignment:
+def force_align(values: Floats, graph: TranscriptGraph, hmm: GmmHmm, beam: float) -> Alignment:
     """The cheapest way through the transcript, with a wider beam if the first finds none."""
+    tying, mixtures = hmm.tying, hmm.mixtures
     triphones = np.ravel_multi_index(tuple(graph.triphones.T), tying.table.shape[:-1])
     units = (triphones[:, None] * POSITIONS + np.arange(POSITIONS)).ravel()
     classes = tying.table.ravel()[units]

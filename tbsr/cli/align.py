@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tbsr.cli.options import add_output_options, add_work_options, read_transcribed
-from tbsr.formats.registry import SUFFIXES, Form
+from tbsr.formats.form import SUFFIXES, Form
 
 
 def configure(parser: ArgumentParser) -> None:

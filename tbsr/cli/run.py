@@ -57,8 +57,9 @@ def _run(arguments: Namespace) -> None:
     first = None if arguments.stage is None else find_stage(arguments.stage)
     last = find_stage(arguments.stop_stage)
 
+    from tbsr.pipeline.inputs import read_task
     from tbsr.pipeline.runner import Run
-    from tbsr.pipeline.task import Inputs, read_task
+    from tbsr.pipeline.task import Inputs
     from tbsr.report.phrasing import overlap
 
     data = arguments.train, arguments.dev, arguments.test

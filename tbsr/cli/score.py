@@ -68,8 +68,9 @@ def _cleaned(
 
     if model:
         from tbsr.model.manifest import Model
+        from tbsr.model.parts import Part
 
-        rules = load_orthography(Model(model).find("orthography.json"))
+        rules = load_orthography(Model(model).find(Part.ORTHOGRAPHY))
     else:
         rules = learn_orthography(refs.values())
     clean = [{key: rules.spoken(words) for key, words in own.items()} for own in (refs, hyps)]

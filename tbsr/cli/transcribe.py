@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tbsr.cli.options import add_decoding_options, add_output_options, add_set_option, number
 from tbsr.errors import TbsrError
-from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form
+from tbsr.formats.form import SUFFIXES, WHOLE_FILE, Form
 
 #: The settings of select and search that the phone loop fixes.
 WORDS_ONLY = "lm_weight", "word_penalty", "beam", "lattice_beam"

@@ -63,7 +63,7 @@ def forced_search(
     decoder: Decoder, language: Language, evidence: Evidence, weights: Weights
 ) -> tuple[Lattice, Phones] | None:
     """The best way to say a `forced_language`'s sentence, if the phone graph can spell it."""
-    found = search(evidence, decoder.hmm.tying, language.network, weights, WIDE, WIDE.search)
+    found = search(evidence, decoder.tying, language.network, weights, WIDE, WIDE.search)
     return found if found[0].ngram.max() < FORBIDDEN else None
 
 

@@ -34,7 +34,8 @@ def phone_decoder(decoder: Decoder, inventory: Inventory) -> Decoder:
     search = replace(settings.search, beam=BEAM, lattice_beam=LATTICE_BEAM)
     return replace(
         decoder,
-        hmm=replace(decoder.hmm, tying=_placeless(decoder.hmm.tying, templates)),
+        tying=_placeless(decoder.tying, templates),
+        adaptation_weights=WEIGHTS,
         language=_language(templates, inventory),
         settings=replace(settings, select=select, search=search),
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.acoustic.aligned_phones import count_pronunciations
-from tbsr.acoustic.aligner import MISFIT, align_segments, warn_of_oov
+from tbsr.acoustic.aligner import MISFIT, warn_of_oov
 from tbsr.acoustic.fmllr import Prior, widened
 from tbsr.acoustic.tree import FIRST_SPOKEN
 from tbsr.acoustic.viterbi import Alignment
@@ -23,11 +23,13 @@ from tbsr.errors import FileError, TbsrError
 from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, join
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import Lexicon, save_lexicon
-from tbsr.lang.pronunciation_probs import endings_of, save_pronunciation_counts
+from tbsr.lang.pronunciation_probs import endings_of
 from tbsr.lang.swapping import lexicon_for, with_new_words
 from tbsr.metric.sparse import SparseMetric
-from tbsr.model.assembly import Parts
+from tbsr.model.acoustics import load_aligner, load_hmm
+from tbsr.model.assembly import Components, save_search_network
 from tbsr.model.manifest import Model, write_manifest
+from tbsr.model.parts import Locator, Part, in_folder
 from tbsr.runtime import arrays
 from tbsr.runtime.arrays import Floats
 from tbsr.runtime.files import write_json
@@ -62,17 +64,18 @@ def enrol(
     if out.is_relative_to(model.resolve()):
         raise FileError(out, None, "the old model is never changed; give --out a place outside it")
     check_new_folder(out)
-    parts = Parts(old.find, old.settings)
-    given = lexicon_for(lexicon, parts.inventory, parts.pron_counts) if lexicon else None
-    orthography = parts.orthography.keeping(given.spoken_words() if given else ())
+    components = Components(old.find, old.settings)
+    given = lexicon_for(lexicon, components.inventory, components.pron_counts) if lexicon else None
+    orthography = components.orthography.keeping(given.spoken_words() if given else ())
     utterances = [replace(u, words=orthography.clean(u.words or ())) for u in utterances]
     said = [orthography.spoken(u.words or ()) for u in utterances]
-    extended, wanted = extended_lexicon(parts, given, said)
-    speech = _align(parts, utterances, extended, encoder, workers)
+    extended, wanted = extended_lexicon(components, given, said)
+    speech = _align(components, utterances, extended, encoder, workers)
     with new_folder(out) as folder:
-        _write_templates(parts, speech, _write_hmm(parts, speech, folder), folder, workers)
-        _write_language(parts, speech, extended, wanted, folder)
-        save_orthography(folder / "orthography.json", orthography)
+        find = in_folder(folder)
+        _write_templates(components, speech, _write_hmm(components, speech, find), find, workers)
+        _write_language(components, speech, extended, wanted, find)
+        save_orthography(find(Part.ORTHOGRAPHY), orthography)
         for name in old.files:
             if not (folder / name).exists():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -82,20 +85,16 @@ def enrol(
 
 
 def _align(
-    parts: Parts,
+    components: Components,
     utterances: Sequence[Utterance],
     lexicon: Lexicon,
     encoder: str | None,
     workers: Workers,
 ) -> _Speech:
-    features, hmm = (
-        parts.front_end(encoder).extract(utterances, read_blocks, workers),
-        parts.hmm("ml"),
-    )
+    features = components.front_end(encoder).extract(utterances, read_blocks, workers)
     warn_of_oov(utterances, lexicon)
-    results, transforms = align_segments(
-        utterances, features.segments.joined(), parts.lda_fmllr(), hmm, lexicon, workers
-    )
+    aligner = load_aligner(components.find, components.settings, lexicon)
+    results, transforms = aligner.align(utterances, features.segments, workers)
     kept, problems = [], []
     for utterance, problem, result in zip(utterances, features.problems, results, strict=True):
         if result and utterance.words:
@@ -103,7 +102,7 @@ def _align(
         else:
             reason = MISFIT if utterance.words else "its transcript is empty"
             problems.append(problem or f"{utterance.id}: {reason}")
-    if not any(own.classes(hmm.tying).max() >= FIRST_SPOKEN for *_, own in kept):
+    if not any(own.classes(aligner.hmm.tying).max() >= FIRST_SPOKEN for *_, own in kept):
         reason = problems[0] if problems else "none has a pronunciation; give some with --lexicon"
         raise TbsrError(f"no word could be enrolled: {reason}")
     if problems:
@@ -114,44 +113,45 @@ def _align(
     return _Speech(list(aligned), frames, alignment, transforms)
 
 
-def _write_hmm(parts: Parts, speech: _Speech, folder: Path) -> Floats:
+def _write_hmm(components: Components, speech: _Speech, find: Locator) -> Floats:
     """Move the HMM toward the speakers, and return its classes' offsets."""
-    likeliest = parts.hmm("ml")
+    likeliest = load_hmm(components.find, "ml")
     classes = speech.alignment.classes(likeliest.tying).astype(np.int64)
     offsets = class_offsets(speech.frames.values, classes, likeliest.mixtures)
-    for kind in ("ml", "mce"):
-        arrays.save(folder / "mixtures" / kind, shifted(parts.hmm(kind).mixtures, offsets))
-    prior = arrays.load(parts.find("prior"), Prior)
-    arrays.save(folder / "prior", widened(prior, speech.transforms))
+    for kind, hmm in (("ml", likeliest), ("mce", load_hmm(components.find, "mce"))):
+        arrays.save(find(Part.MIXTURES) / kind, shifted(hmm.mixtures, offsets))
+    prior = arrays.load(components.find(Part.FMLLR_PRIOR), Prior)
+    arrays.save(find(Part.FMLLR_PRIOR), widened(prior, speech.transforms))
     return offsets
 
 
 def _write_templates(
-    parts: Parts, speech: _Speech, offsets: Floats, folder: Path, workers: Workers
+    components: Components, speech: _Speech, offsets: Floats, find: Locator, workers: Workers
 ) -> None:
-    decoder, rate = parts.decoder(), int(parts.filters.rate[0])
+    decoder, rate = components.decoder(), components.rate
     frames = decoder.reduction.apply_all(speech.frames, workers)
-    new = cut_templates(frames, speech.alignment, decoder.hmm.tying, speech.utterances, rate)
+    new = cut_templates(frames, speech.alignment, decoder.tying, speech.utterances, rate)
     seconds = len(frames.values) / FRAMES_PER_SECOND
     log.info("adding %d templates from %.0f seconds of speech", len(new.lengths), seconds)
-    templates = decoder.templates.append(new, len(parts.training))
-    matrices = arrays.load(parts.find("metric"), SparseMetric).matrices()
-    moves, sharpen = offsets @ decoder.reduction.matrix, parts.settings.segment.sharpen
+    templates = decoder.templates.append(new, len(components.training))
+    matrices = arrays.load(components.find(Part.METRIC), SparseMetric).matrices()
+    moves, sharpen = offsets @ decoder.reduction.matrix, components.settings.segment.sharpen
     index = extended_index(decoder.index, templates, matrices, moves, sharpen, workers)
-    arrays.save(folder / "index", index)
-    arrays.save(folder / "templates", templates)
-    save_utterances(folder / "utterances.json", [*parts.training, *speech.utterances])
+    arrays.save(find(Part.INDEX), index)
+    arrays.save(find(Part.TEMPLATES), templates)
+    save_utterances(find(Part.UTTERANCES), [*components.training, *speech.utterances])
 
 
 def _write_language(
-    parts: Parts, speech: _Speech, lexicon: Lexicon, wanted: Sequence[str], folder: Path
+    components: Components, speech: _Speech, lexicon: Lexicon, wanted: Sequence[str], find: Locator
 ) -> None:
-    place = speech.alignment, speech.frames.offsets, parts.hmm("ml").tying
-    pron_counts = parts.pron_counts + count_pronunciations(*place, speech.utterances, lexicon)
-    words, ngrams = with_new_words(parts.language.words, parts.language.network.ngrams, wanted)
+    place = speech.alignment, speech.frames.offsets, load_hmm(components.find, "ml").tying
+    pron_counts = components.pron_counts + count_pronunciations(*place, speech.utterances, lexicon)
+    words, ngrams = with_new_words(
+        components.language.words, components.language.network.ngrams, wanted
+    )
     network = build_language(words, ngrams, endings_of(words, lexicon, pron_counts)).network
-    for name, part in network._asdict().items():
-        arrays.save(folder / name, part)
-    write_json(folder / "words.json", words)
-    save_lexicon(folder / "lexicon.json", lexicon)
-    save_pronunciation_counts(folder / "habits.json", pron_counts)
+    arrays.save(find(Part.NGRAMS), ngrams)
+    save_search_network(find, network, pron_counts)
+    write_json(find(Part.WORDS), words)
+    save_lexicon(find(Part.LEXICON), lexicon)

@@ -7,7 +7,7 @@ from textwrap import shorten
 from tbsr.lang.g2p import cmu_lexicon, letter_lexicon, usual_spellings
 from tbsr.lang.lexicon import Lexicon
 from tbsr.lang.swapping import in_model_phones, new_words
-from tbsr.model.assembly import Parts
+from tbsr.model.assembly import Components
 
 log = logging.getLogger(__name__)
 
@@ -16,30 +16,32 @@ ENGLISH = {"AH", "IY", "EY"}
 
 
 def extended_lexicon(
-    parts: Parts, given: Lexicon | None, sentences: Sequence[Sequence[str]]
+    components: Components, given: Lexicon | None, sentences: Sequence[Sequence[str]]
 ) -> tuple[Lexicon, list[str]]:
     """The model's lexicon with the user's entries over it, and the words that must be sayable.
 
     A transcript's word that neither has is pronounced as in training with no lexicon: by its
     letters or from CMUdict, if the model has those phones.
     """
-    entries, added = dict(parts.lexicon.entries), []
+    entries, added = dict(components.lexicon.entries), []
     if given:
-        entries |= {parts.lexicon.find(word) or word: ways for word, ways in given.entries.items()}
-        added = new_words(parts.lexicon, given)
-    lexicon, said = Lexicon(parts.lexicon.phones, entries), usual_spellings(sentences)
+        entries |= {
+            components.lexicon.find(word) or word: ways for word, ways in given.entries.items()
+        }
+        added = new_words(components.lexicon, given)
+    lexicon, said = Lexicon(components.lexicon.phones, entries), usual_spellings(sentences)
     if lacking := [word for word in said if not lexicon.find(word)]:
-        found, origin = _pronounced(parts, lacking)
+        found, origin = _pronounced(components, lacking)
         if found.entries:
             log.info("taking from %s: %s", origin, shorten(" ".join(found.entries), 200))
-            own = in_model_phones(found, origin, parts.inventory, parts.pron_counts)
+            own = in_model_phones(found, origin, components.inventory, components.pron_counts)
             lexicon = Lexicon(lexicon.phones, entries | own.entries)
     wanted = (lexicon.find(word) for word in [*added, *said])
     return lexicon, [word for word in dict.fromkeys(wanted) if word and lexicon.is_spoken(word)]
 
 
-def _pronounced(parts: Parts, words: Sequence[str]) -> tuple[Lexicon, str]:
-    phones, letters = parts.inventory.plain, parts.settings.prepare.letters
-    if parts.orthography.spelt:
-        return letter_lexicon(words, letters, parts.orthography.marks, phones), "their letters"
+def _pronounced(components: Components, words: Sequence[str]) -> tuple[Lexicon, str]:
+    phones, letters = components.inventory.plain, components.settings.prepare.letters
+    if components.orthography.spelt:
+        return letter_lexicon(words, letters, components.orthography.marks, phones), "their letters"
     return cmu_lexicon(words if set(phones) >= ENGLISH else ()), "CMUdict"

@@ -14,7 +14,8 @@ from tbsr.decode.lattices.lattice import Lattice, best_words, least_costs
 from tbsr.decode.matching.inspection import to_networkx
 from tbsr.decode.search.graph_search import weighted_bounds
 from tbsr.errors import TbsrError
-from tbsr.explain.explanation import Arc, Explanation, Reading
+from tbsr.explain.analysis import Arc, Reading
+from tbsr.explain.explanation import Explanation
 from tbsr.explain.readings import Explainer, MatchedSegment, in_a_row
 from tbsr.lang.lexicon import SILENCE
 from tbsr.runtime.arrays import Floats, offsets_of
@@ -134,7 +135,7 @@ def _runner_up(found: Sequence[_Found]) -> Reading | None:
 
 def _near_arcs(segment: MatchedSegment) -> list[Arc]:
     """The best arcs at each time. Of those that differ only in their ends, one stands for all."""
-    graph, tying = segment.graph, segment.explainer.decoder.hmm.tying
+    graph, tying = segment.graph, segment.explainer.decoder.tying
     runs = np.repeat(np.arange(len(graph.offsets) - 1), np.diff(graph.offsets))
     starts, phones = np.divmod(runs, tying.phones)
     ends = starts + graph.durations

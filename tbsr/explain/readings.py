@@ -15,11 +15,12 @@ from tbsr.decode.matching.phonegraph import PhoneGraph
 from tbsr.decode.matching.timefilter import Selection
 from tbsr.decode.search.crossings import Evidence, acoustic_costs
 from tbsr.decode.tokenpassing.traceback import Phones
-from tbsr.explain.explanation import Match, Phone, Reading, Shares, Word
+from tbsr.explain.analysis import Match, Phone, Reading, Shares, Word
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.positions import Inventory
 from tbsr.lang.prefix_tree import PAUSE
+from tbsr.model.assembly import Components
 from tbsr.runtime.arrays import Floats, Ints
 from tbsr.templates.index import Queries
 
@@ -37,6 +38,10 @@ class Explainer:
     inventory: Inventory
     rate: int
 
+    @classmethod
+    def of(cls, components: Components, decoder: Decoder, weights: Weights) -> "Explainer":
+        return cls(decoder, weights, components.training, components.inventory, components.rate)
+
 
 @dataclass(frozen=True)
 class MatchedSegment:
@@ -50,8 +55,7 @@ class MatchedSegment:
 
     @cached_property
     def evidence(self) -> Evidence:
-        decoder = self.explainer.decoder
-        return decoder.evidence(decoder.hmm_costs(self.frames), self.selection, self.graph)
+        return self.explainer.decoder.evidence(self.selection, self.graph)
 
     def seconds(self, frame: int) -> float:
         return (self.first + int(frame)) / FRAMES_PER_SECOND
@@ -92,8 +96,8 @@ class MatchedSegment:
     def _phone(self, phones: Phones, row: int, shares: Shares) -> Phone:
         _, triphone, start, end = (int(own[row]) for own in phones)
         decoder, graph = self.explainer.decoder, self.graph
-        phone = int(decoder.hmm.tying.phones_of(phones.triphones)[row])
-        low, high = graph.offsets[start * decoder.hmm.tying.phones + phone :][:2]
+        phone = int(decoder.tying.phones_of(phones.triphones)[row])
+        low, high = graph.offsets[start * decoder.tying.phones + phone :][:2]
         arc = low + np.searchsorted(graph.durations[low:high], end - start)
         won = slice(*graph.winner_offsets[arc : arc + 2])
         winners, outer = graph.winners[won], self.evidence.table[triphone, [0, -1]]

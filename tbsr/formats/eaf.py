@@ -10,9 +10,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tbsr.corpus.annotations.corrections import CHECKSUM
 from tbsr.corpus.utterance import is_command
+from tbsr.decode.hypothesis import Hypothesis
 from tbsr.formats.tiers import Tier, checksums, tiers
 from tbsr.formats.timeline import printable
-from tbsr.transcript import Transcript
 
 SCHEMA = {
     "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
@@ -24,12 +24,12 @@ MIME_TYPES = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mov": "video/quickti
 ASSOCIATION = "Symbolic_Association"
 
 
-def eaf(transcripts: Sequence[Transcript], unit: str, folder: Path | None) -> str:
-    found = tiers(transcripts, unit)
+def eaf(hypotheses: Sequence[Hypothesis], unit: str, folder: Path | None) -> str:
+    found = tiers(hypotheses, unit)
     date = datetime.now(UTC).isoformat(timespec="seconds")
     root = Element("ANNOTATION_DOCUMENT", SCHEMA, AUTHOR="", DATE=date, FORMAT="3.0", VERSION="3.0")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    source = transcripts[0].utterance.source
+    source = hypotheses[0].utterance.source
     if Path(source).is_absolute() and not is_command(source):
         SubElement(header, "MEDIA_DESCRIPTOR", _media(Path(source), folder))
     last_id = sum(len(tier.marks) for tier in found)

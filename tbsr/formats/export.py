@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tbsr.corpus.utterance import Utterance
+from tbsr.decode.hypothesis import Hypothesis
 from tbsr.errors import TbsrError
 from tbsr.formats.folder import DraftFolder
+from tbsr.formats.form import SUFFIXES, WHOLE_FILE, Form
 from tbsr.formats.recordings import Recording, recording_of
-from tbsr.formats.registry import SUFFIXES, WHOLE_FILE, Form, format_recording, format_transcripts
-from tbsr.transcript import Transcript
+from tbsr.formats.registry import format_hypotheses, format_recording
 
 logger = logging.getLogger(__name__)
 
-#: A transcript for each of the utterances. It is not called if there is nothing to do.
-Decode = Callable[[Sequence[Utterance]], Iterable[Transcript]]
+#: A hypothesis for each of the utterances. It is not called if there is nothing to do.
+Decode = Callable[[Sequence[Utterance]], Iterable[Hypothesis]]
 
 
 def export(
@@ -35,11 +36,11 @@ def export(
 
 def _print_lines(utterances: Sequence[Utterance], decode: Decode, form: Form) -> list[str]:
     problems = []
-    for transcript in decode(utterances):
-        if transcript.problem:
-            problems.append(transcript.problem)
+    for hypothesis in decode(utterances):
+        if hypothesis.problem:
+            problems.append(hypothesis.problem)
         else:
-            print(format_transcripts([transcript], *form), end="", flush=True)
+            print(format_hypotheses([hypothesis], *form), end="", flush=True)
     return problems
 
 
@@ -49,9 +50,9 @@ def _print_file(utterances: Sequence[Utterance], decode: Decode, form: Form) -> 
             f"{form.name} holds one recording, and here are {count}; "
             "add --out DIR to get a file for each"
         )
-    transcripts = list(decode(utterances))
-    if not (problems := [own.problem for own in transcripts if own.problem]):
-        print(format_recording(transcripts, form), end="", flush=True)
+    hypotheses = list(decode(utterances))
+    if not (problems := [own.problem for own in hypotheses if own.problem]):
+        print(format_recording(hypotheses, form), end="", flush=True)
     return problems
 
 
@@ -69,9 +70,9 @@ def _to_folder(
     drafts.check()
     # Adaptation pools a speaker's utterances, so those in kept recordings still have their say.
     speakers = {own.speaker for own in utterances if recording_of(own) in sizes}
-    transcripts = decode([own for own in utterances if own.speaker in speakers])
+    hypotheses = decode([own for own in utterances if own.speaker in speakers])
     problems = []
-    for recording, parts in _completed(transcripts, sizes):
+    for recording, parts in _completed(hypotheses, sizes):
         if failed := [own.problem for own in parts if own.problem]:
             problems += [f"no file for {recording.name}: {problem}" for problem in failed]
         else:
@@ -80,13 +81,13 @@ def _to_folder(
 
 
 def _completed(
-    transcripts: Iterable[Transcript], sizes: Mapping[Recording, int]
-) -> Iterator[tuple[Recording, list[Transcript]]]:
+    hypotheses: Iterable[Hypothesis], sizes: Mapping[Recording, int]
+) -> Iterator[tuple[Recording, list[Hypothesis]]]:
     """Each of these recordings, as soon as so many of its utterances have come."""
     waiting = defaultdict(list)
-    for transcript in transcripts:
-        if (recording := recording_of(transcript.utterance)) in sizes:
-            waiting[recording].append(transcript)
+    for hypothesis in hypotheses:
+        if (recording := recording_of(hypothesis.utterance)) in sizes:
+            waiting[recording].append(hypothesis)
             if len(waiting[recording]) == sizes[recording]:
                 yield recording, waiting.pop(recording)
 

@@ -6,61 +6,61 @@ from typing import Any
 
 from tbsr.corpus.transcripts.text_drafts import AFTER_ID
 from tbsr.corpus.transcripts.timed_drafts import checksum
+from tbsr.decode.hypothesis import Hypothesis
 from tbsr.decode.lattices.alternatives import Alternatives, Span
 from tbsr.errors import TbsrError
+from tbsr.formats.form import Form
 from tbsr.formats.recordings import recording_of
-from tbsr.formats.registry import Form
 from tbsr.formats.timeline import moved, spans_of
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.transcript import Transcript
 
 
-def of_utterance(transcript: Transcript, form: Form) -> str:
+def of_utterance(hypothesis: Hypothesis, form: Form) -> str:
     """With times from the utterance's start."""
     match form.name:
         case "text":
-            return _joined(_text(transcript, form, " "))
+            return _joined(_text(hypothesis, form, " "))
         case "ctm":
-            return _joined(_ctm(transcript.id, spans_of(transcript, form.unit)))
+            return _joined(_ctm(hypothesis.id, spans_of(hypothesis, form.unit)))
         case "json":
-            return _joined([json.dumps(_record(transcript, form, 0), ensure_ascii=False)])
+            return _joined([json.dumps(_record(hypothesis, form, 0), ensure_ascii=False)])
         case _:
-            return _joined(_slf(transcript, 0))
+            return _joined(_slf(hypothesis, 0))
 
 
-def of_recording(transcripts: Sequence[Transcript], form: Form) -> str:
+def of_recording(hypotheses: Sequence[Hypothesis], form: Form) -> str:
     """With times from the recording's start."""
-    name, source = recording_of(transcripts[0].utterance)
+    name, source = recording_of(hypotheses[0].utterance)
     match form.name:
         case "text":
-            return _joined(line for part in transcripts for line in _text(part, form, AFTER_ID))
+            return _joined(line for part in hypotheses for line in _text(part, form, AFTER_ID))
         case "ctm":
-            spans = (moved(spans_of(own, form.unit), own.utterance.start) for own in transcripts)
+            spans = (moved(spans_of(own, form.unit), own.utterance.start) for own in hypotheses)
             ordered = sorted((span for own in spans for span in own), key=lambda span: span.start)
             return _joined(_ctm("_".join(name.split()) or "_", ordered))
         case "json":
-            records = [_place(own) | _record(own, form, own.utterance.start) for own in transcripts]
+            records = [_place(own) | _record(own, form, own.utterance.start) for own in hypotheses]
             records = [record | {"checksum": checksum(record["text"])} for record in records]
             document = {"recording": name, "audio": source, "utterances": records}
             return _joined([json.dumps(document, ensure_ascii=False, indent=1)])
         case _:
-            return _joined(line for own in transcripts for line in _slf(own, own.utterance.start))
+            return _joined(line for own in hypotheses for line in _slf(own, own.utterance.start))
 
 
 def _joined(lines: Iterable[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _text(transcript: Transcript, form: Form, gap: str) -> Iterator[str]:
+def _text(hypothesis: Hypothesis, form: Form, gap: str) -> Iterator[str]:
     """N-best lists number their ids, as Kaldi's do.
 
     In a file, the `gap` after the id tells it from a spoken word.
     """
-    lines = {transcript.id: [span.text for span in spans_of(transcript, form.unit)]}
+    lines = {hypothesis.id: [span.text for span in spans_of(hypothesis, form.unit)]}
     if form.n_best is not None:
-        best = enumerate(_alternatives(transcript).n_best(form.n_best), start=1)
-        lines = {f"{transcript.id}-{rank}": [*sentence.words] for rank, sentence in best}
+        best = enumerate(_alternatives(hypothesis).n_best(form.n_best), start=1)
+        lines = {f"{hypothesis.id}-{rank}": [*sentence.words] for rank, sentence in best}
     return (f"{key}{gap}{' '.join(words)}".rstrip(" ") for key, words in lines.items())
 
 
@@ -70,21 +70,21 @@ def _ctm(name: str, spans: Iterable[Span]) -> Iterator[str]:
         yield line if confidence is None else f"{line} {confidence:.3f}"
 
 
-def _place(transcript: Transcript) -> dict[str, Any]:
-    start, speaker = transcript.utterance.start, transcript.utterance.speaker
-    end = round(start + float(transcript.duration), 3)
-    return {"id": transcript.id, "speaker": speaker, "start": round(start, 3), "end": end}
+def _place(hypothesis: Hypothesis) -> dict[str, Any]:
+    start, speaker = hypothesis.utterance.start, hypothesis.utterance.speaker
+    end = round(start + float(hypothesis.duration), 3)
+    return {"id": hypothesis.id, "speaker": speaker, "start": round(start, 3), "end": end}
 
 
-def _record(transcript: Transcript, form: Form, offset: float) -> dict[str, Any]:
-    record: dict[str, Any] = {"id": transcript.id, "text": transcript.text}
-    record["words"] = [_entry("word", span) for span in moved(transcript.words, offset)]
-    if transcript.phones:
-        record["phones"] = [_entry("phone", span) for span in moved(transcript.phones, offset)]
+def _record(hypothesis: Hypothesis, form: Form, offset: float) -> dict[str, Any]:
+    record: dict[str, Any] = {"id": hypothesis.id, "text": hypothesis.text}
+    record["words"] = [_entry("word", span) for span in moved(hypothesis.words, offset)]
+    if hypothesis.phones:
+        record["phones"] = [_entry("phone", span) for span in moved(hypothesis.phones, offset)]
     if form.n_best is not None:
         record["nbest"] = [
             {"text": " ".join(own), "cost": round(cost, 2)}
-            for own, cost in _alternatives(transcript).n_best(form.n_best)
+            for own, cost in _alternatives(hypothesis).n_best(form.n_best)
         ]
     return record
 
@@ -94,11 +94,11 @@ def _entry(kind: str, span: Span) -> dict[str, Any]:
     return entry if span.confidence is None else entry | {"confidence": round(span.confidence, 3)}
 
 
-def _slf(transcript: Transcript, offset: float) -> Iterator[str]:
+def _slf(hypothesis: Hypothesis, offset: float) -> Iterator[str]:
     """HTK's Standard Lattice Format. Its scores are natural logarithms: -1/2 of our costs."""
-    lattice, (lm_weight, word_penalty, hmm_weight), spellings = _alternatives(transcript)
+    lattice, (lm_weight, word_penalty, hmm_weight), spellings = _alternatives(hypothesis)
     yield "VERSION=1.0"
-    yield f"UTTERANCE={_escaped(transcript.id)}"
+    yield f"UTTERANCE={_escaped(hypothesis.id)}"
     yield f"lmscale={lm_weight / 2:g} prscale={lm_weight / 2:g} wdpenalty={-word_penalty / 2:g}"
     yield f"N={len(lattice.times)} L={len(lattice.words)}"
     for node, time in enumerate(lattice.times.tolist()):
@@ -118,10 +118,10 @@ def _escaped(text: str) -> str:
     return "\\" + text if text.startswith(("'", '"')) else text
 
 
-def _alternatives(transcript: Transcript) -> Alternatives:
-    if transcript.alternatives is None:
+def _alternatives(hypothesis: Hypothesis) -> Alternatives:
+    if hypothesis.alternatives is None:
         raise TbsrError(
-            f"{transcript.id} has no lattice, which N-best lists and slf need; "
+            f"{hypothesis.id} has no lattice, which N-best lists and slf need; "
             "transcribe it with alternatives=True"
         )
-    return transcript.alternatives
+    return hypothesis.alternatives

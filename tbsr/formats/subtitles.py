@@ -4,9 +4,9 @@ import html
 import re
 from collections.abc import Callable, Sequence
 
+from tbsr.decode.hypothesis import Hypothesis
 from tbsr.formats.phrases import DASH, LONGEST, Phrase, Word, phrases
 from tbsr.formats.timeline import end_of, marks, spans_of, speakers_of
-from tbsr.transcript import Transcript
 
 #: Milliseconds: a shorter cue stays this long if there is room, and none gives way any sooner.
 LINGER = 1000
@@ -18,31 +18,31 @@ MARKUP = re.compile(r"(?<=[<\\])|(?<=&)(?=#?\w+;)|(?<=--)(?=>)")
 BRACES = str.maketrans("{}", "\N{FULLWIDTH LEFT CURLY BRACKET}\N{FULLWIDTH RIGHT CURLY BRACKET}")
 
 
-def srt(transcripts: Sequence[Transcript], unit: str) -> str:
+def srt(hypotheses: Sequence[Hypothesis], unit: str) -> str:
     def line(words: Sequence[Word]) -> str:
         text = " ".join(word.mark.text for word in words)
         return MARKUP.sub("\N{WORD JOINER}", text).translate(BRACES)
 
     return "".join(
         f"{number}\n{_timing(cue, ',')}\n{_payload(cue, line)}\n\n"
-        for number, cue in enumerate(_cues(transcripts, unit), start=1)
+        for number, cue in enumerate(_cues(hypotheses, unit), start=1)
     )
 
 
-def vtt(transcripts: Sequence[Transcript], unit: str) -> str:
-    speakers = speakers_of(transcripts)
-    return "WEBVTT\n\n" + "".join(_vtt_cue(cue, speakers) for cue in _cues(transcripts, unit))
+def vtt(hypotheses: Sequence[Hypothesis], unit: str) -> str:
+    speakers = speakers_of(hypotheses)
+    return "WEBVTT\n\n" + "".join(_vtt_cue(cue, speakers) for cue in _cues(hypotheses, unit))
 
 
-def _cues(transcripts: Sequence[Transcript], unit: str) -> list[Phrase]:
+def _cues(hypotheses: Sequence[Hypothesis], unit: str) -> list[Phrase]:
     """Phrases with the times at which they are shown, one after another."""
     cues: list[Phrase] = []
-    spoken = [marks(spans_of(own, unit), own.utterance.start) for own in transcripts]
+    spoken = [marks(spans_of(own, unit), own.utterance.start) for own in hypotheses]
     for start, end, lines in phrases(spoken):
         if cues:
             start = max(start, min(cues[-1].start + SHORTEST, cues[-1].end))
             cues[-1] = cues[-1]._replace(end=min(cues[-1].end, start))
-        lingering = min(start + LINGER, end_of(transcripts[lines[0][0].voice]))
+        lingering = min(start + LINGER, end_of(hypotheses[lines[0][0].voice]))
         end = max(end, lingering) if end > start else start + LINGER
         cues.append(Phrase(start, min(end, start + LONGEST), lines))
     return cues

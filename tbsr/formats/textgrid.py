@@ -9,16 +9,16 @@ from praatio.utilities.textgrid_io import getTextgridAsStr
 from tbsr.corpus.annotations.corrections import CHECKSUM
 from tbsr.corpus.annotations.trigraphs import to_praat
 from tbsr.corpus.audio.reading import read_blocks, sample_rate
+from tbsr.decode.hypothesis import Hypothesis
 from tbsr.errors import AudioError
 from tbsr.formats.tiers import Tier, checksums, tiers
 from tbsr.formats.timeline import Mark, end_of, milliseconds
-from tbsr.transcript import Transcript
 
 
-def textgrid(transcripts: Sequence[Transcript], unit: str) -> str:
-    found = tiers(transcripts, unit)
+def textgrid(hypotheses: Sequence[Hypothesis], unit: str) -> str:
+    found = tiers(hypotheses, unit)
     # Praat refuses a grid of no length, or one that a label sticks out of.
-    end = max(1, _recording_end(transcripts), *(own.marks[-1].end for own in found if own.marks))
+    end = max(1, _recording_end(hypotheses), *(own.marks[-1].end for own in found if own.marks))
     if record := checksums(found):
         found.append(Tier(CHECKSUM, CHECKSUM, "", [Mark(record, 0, end)], None))
     extent = {"xmin": 0, "xmax": end / 1000}
@@ -34,9 +34,9 @@ def textgrid(transcripts: Sequence[Transcript], unit: str) -> str:
     return getTextgridAsStr({"tiers": entries, **extent}, "long_textgrid", includeBlankSpaces=True)
 
 
-def _recording_end(transcripts: Sequence[Transcript]) -> int:
+def _recording_end(hypotheses: Sequence[Hypothesis]) -> int:
     """Segments may stop short of it. If the audio has gone, the last one's end has to do."""
-    last = max(transcripts, key=end_of)
+    last = max(hypotheses, key=end_of)
     if last.utterance.end is not None:
         with suppress(AudioError):
             rest = replace(last.utterance, end=None)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tbsr.corpus.annotations.corrections import checksum_record
+from tbsr.decode.hypothesis import Hypothesis
 from tbsr.formats.phrases import phrases
 from tbsr.formats.timeline import Mark, marks, speakers_of
-from tbsr.transcript import Transcript
 
 #: Labels by kind of tier: phrases, words, confidence or phones.
 Layers = dict[str, list[Mark]]
@@ -21,12 +21,12 @@ class Tier(NamedTuple):
     parent: str | None  # for confidences, the tier whose labels they rate
 
 
-def tiers(transcripts: Sequence[Transcript], unit: str) -> list[Tier]:
+def tiers(hypotheses: Sequence[Hypothesis], unit: str) -> list[Tier]:
     """A set for each speaker, and further sets where a speaker's own utterances overlap."""
-    recognised_phones = unit == "phone" and not any(own.phones for own in transcripts)
+    recognised_phones = unit == "phone" and not any(own.phones for own in hypotheses)
     main = "phones" if recognised_phones else "words"
     by_speaker = defaultdict(list)
-    for speaker, own in zip(speakers_of(transcripts), transcripts, strict=True):
+    for speaker, own in zip(speakers_of(hypotheses), hypotheses, strict=True):
         by_speaker[speaker].append(_layers(own, main))
     used = [kind for own in by_speaker.values() for one in own for kind in one if one[kind]]
     kinds = dict.fromkeys(["phrases", main, *used])
@@ -49,8 +49,8 @@ def checksums(found: Sequence[Tier]) -> str:
     return checksum_record(kind, texts) if texts else ""
 
 
-def _layers(transcript: Transcript, main: str) -> Layers:
-    words = marks(transcript.words, transcript.utterance.start)
+def _layers(hypothesis: Hypothesis, main: str) -> Layers:
+    words = marks(hypothesis.words, hypothesis.utterance.start)
     return {
         "phrases": [
             Mark(" ".join(word.mark.text for word in own.words), own.start, own.end)
@@ -61,7 +61,7 @@ def _layers(transcript: Transcript, main: str) -> Layers:
             for word in words
             if word.confidence is not None
         ],
-        "phones": marks(transcript.phones, transcript.utterance.start),
+        "phones": marks(hypothesis.phones, hypothesis.utterance.start),
     } | {main: words}
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from tbsr.decode.hypothesis import Hypothesis
 from tbsr.decode.lattices.alternatives import Span
-from tbsr.transcript import Transcript
 
 #: If more speakers than this have one segment each, utt2spk only numbers the segments.
 MOST_SINGLE_TURNS = 12
@@ -23,9 +23,9 @@ class Mark(NamedTuple):
     confidence: float | None = None
 
 
-def spans_of(transcript: Transcript, unit: str) -> list[Span]:
+def spans_of(hypothesis: Hypothesis, unit: str) -> list[Span]:
     """For a format with one tier. Phones that were recognised stand in the place of words."""
-    return transcript.phones if unit == "phone" and transcript.phones else transcript.words
+    return hypothesis.phones if unit == "phone" and hypothesis.phones else hypothesis.words
 
 
 def moved(spans: Iterable[Span], offset: float) -> list[Span]:
@@ -50,19 +50,17 @@ def milliseconds(seconds: float) -> int:
     return round(1000 * float(seconds))
 
 
-def end_of(transcript: Transcript) -> int:
-    return milliseconds(transcript.utterance.start + transcript.duration)
+def end_of(hypothesis: Hypothesis) -> int:
+    return milliseconds(hypothesis.utterance.start + hypothesis.duration)
 
 
 def printable(text: str) -> str:
     return UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
-def speakers_of(transcripts: Sequence[Transcript]) -> list[str]:
+def speakers_of(hypotheses: Sequence[Hypothesis]) -> list[str]:
     """Each one's speaker, or "" if nobody is named: without utt2spk, the speaker is the id."""
-    names = [
-        "" if own.utterance.speaker == own.id else own.utterance.speaker for own in transcripts
-    ]
+    names = ["" if own.utterance.speaker == own.id else own.utterance.speaker for own in hypotheses]
     turns = Counter(filter(None, names))
     if len(turns) > MOST_SINGLE_TURNS and max(turns.values()) == 1:
         return [""] * len(names)

@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from tbsr.decode.lattices.lattice import Lattice, concatenate
 from tbsr.runtime.arrays import Floats
 from tbsr.runtime.lazy import Computed
 
@@ -22,10 +21,6 @@ class Segments(NamedTuple):
         """The results of each utterance, given one for each segment."""
         remaining = iter(results)
         return (list(islice(remaining, count)) for count in self.counts)
-
-    def regroup(self, lattices: Iterable[Lattice]) -> Iterator[Lattice]:
-        """The lattice of each utterance, given those of the segments."""
-        return map(concatenate, self.each(lattices))
 
     def joined(self) -> "Segments":
         """With each utterance's segments as one."""

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tbsr.acoustic.tree import POSITIONS
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.runtime.arrays import Floats
 
@@ -15,6 +14,8 @@ PAUSE_FRAMES = 60
 #: A pause's energy is below this share of the way from the quiet frames' to the loud ones'.
 PAUSE_LEVEL = 0.2
 SHORTEST_SEGMENT, LOOK_AHEAD = FRAMES_PER_SECOND, 30 * FRAMES_PER_SECOND
+#: No phone is shorter.
+FEWEST_FRAMES = 3
 
 
 def cut_at_pauses(blocks: Iterable[Floats]) -> Iterator[Floats]:
@@ -31,7 +32,7 @@ def cut_at_pauses(blocks: Iterable[Floats]) -> Iterator[Floats]:
     while levels is not None and (cut := _pause(held[:, 0], levels)):
         segment, held = np.split(held, [cut])
         yield segment
-    if len(held) >= POSITIONS:
+    if len(held) >= FEWEST_FRAMES:
         yield held
 
 

@@ -1,19 +1,11 @@
 """Putting a recogniser together from its stored parts, in a model or in an experiment's stages."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from tbsr.acoustic.adaptation import Adapter, LdaFmllr
-from tbsr.acoustic.fmllr import Prior
-from tbsr.acoustic.gmm import Mixtures
-from tbsr.acoustic.hmm import GmmHmm
-from tbsr.acoustic.tree import Tying
 from tbsr.corpus.utterance import Utterance, load_utterances
 from tbsr.decode.decoder import Decoder
-from tbsr.decode.lattices.lattice import Weights
 from tbsr.errors import TbsrError
 from tbsr.frontend.encoders.encoder import Encoder
 from tbsr.frontend.extraction import FrontEnd
@@ -25,8 +17,14 @@ from tbsr.lang.lookahead import Lookahead
 from tbsr.lang.ngram import Ngrams, compile_ngrams
 from tbsr.lang.positions import Inventory
 from tbsr.lang.prefix_tree import PrefixTree
-from tbsr.lang.pronunciation_probs import PronunciationCounts, load_pronunciation_counts
+from tbsr.lang.pronunciation_probs import (
+    PronunciationCounts,
+    load_pronunciation_counts,
+    save_pronunciation_counts,
+)
 from tbsr.lang.swapping import lexicon_for, new_words, swapped_language, with_new_words
+from tbsr.model.acoustics import load_hmm, load_lda_fmllr
+from tbsr.model.parts import Locator, Part
 from tbsr.runtime import arrays
 from tbsr.runtime.files import read_json
 from tbsr.settings.sections import Settings
@@ -34,90 +32,88 @@ from tbsr.templates.database import Templates
 from tbsr.templates.index import Index
 from tbsr.text.orthography import Orthography, load_orthography
 
-if TYPE_CHECKING:
-    from tbsr.explain.readings import Explainer
-
 
 @dataclass(frozen=True)
-class Parts:
-    find: Callable[[str], Path]  # where the part of a name is
+class Components:
+    """Each is read when it is asked for."""
+
+    find: Locator
     settings: Settings
     other_lm: Path | None = None  # to take the place of the stored one
     other_lexicon: Path | None = None
 
-    def front_end(self, place: str | None = None) -> FrontEnd:
-        """`place` is where the encoder is now."""
-        if not self.settings.features.encoder:
-            if place:
-                raise TbsrError("this model works on cepstra, and takes no encoder")
-            return FrontEnd(self.filters, None)
-        return FrontEnd(self.filters, Encoder.load(self.find("encoder"), place))
-
-    def lda_fmllr(self, tying: Tying | None = None) -> LdaFmllr:
-        projection = arrays.load(self.find("projection"), Projection)
-        if not self.settings.adapt.enabled:
-            return LdaFmllr(projection, None)
-        first, later = self.hmm("unadapted", tying), self.hmm("ml", tying)
-        return LdaFmllr(projection, Adapter(first, later, arrays.load(self.find("prior"), Prior)))
+    def front_end(self, encoder_place: str | None = None) -> FrontEnd:
+        """`encoder_place` is where the encoder is now, if it has moved."""
+        if self.settings.features.encoder:
+            return FrontEnd(self.filters, Encoder.load(self.find(Part.ENCODER), encoder_place))
+        if encoder_place:
+            raise TbsrError("this model works on cepstra, and takes no encoder")
+        return FrontEnd(self.filters, None)
 
     def decoder(self, index: Index | None = None) -> Decoder:
+        hmm = load_hmm(self.find, self.settings.select.hmm)
         return Decoder(
-            self.hmm(self.settings.select.hmm),
-            arrays.load(self.find("reduction"), Projection),
-            arrays.load(self.find("templates"), Templates),
-            index or arrays.load(self.find("index"), Index),
+            load_lda_fmllr(self.find, self.settings),
+            hmm,
+            hmm.tying,
+            arrays.load(self.find(Part.REDUCTION), Projection),
+            arrays.load(self.find(Part.TEMPLATES), Templates),
+            index or arrays.load(self.find(Part.INDEX), Index),
             self.language,
             self.settings,
         )
 
-    def hmm(self, kind: str, tying: Tying | None = None) -> GmmHmm:
-        mixtures = arrays.load(self.find("mixtures") / kind, Mixtures)
-        return GmmHmm(tying or arrays.load(self.find("tying"), Tying), mixtures)
-
-    def explainer(self, decoder: Decoder, weights: Weights) -> "Explainer":
-        from tbsr.explain.readings import Explainer
-
-        rate = int(self.filters.rate[0])
-        return Explainer(decoder, weights, self.training, self.inventory, rate)
-
     @cached_property
     def filters(self) -> MfccFilters:
-        return arrays.load(self.find("front_end"), MfccFilters)
+        return arrays.load(self.find(Part.MFCC_FILTERS), MfccFilters)
+
+    @property
+    def rate(self) -> int:
+        return int(self.filters.rate[0])
 
     @cached_property
     def training(self) -> list[Utterance]:
-        return load_utterances(self.find("utterances.json"))
+        return load_utterances(self.find(Part.UTTERANCES))
 
     @cached_property
     def inventory(self) -> Inventory:
-        return Inventory(*map(tuple, read_json(self.find("phones.json"))))
+        return Inventory(*map(tuple, read_json(self.find(Part.PHONES))))
 
     @cached_property
     def pron_counts(self) -> PronunciationCounts:
-        return load_pronunciation_counts(self.find("habits.json"))
+        return load_pronunciation_counts(self.find(Part.PRONUNCIATION_COUNTS))
 
     @cached_property
     def lexicon(self) -> Lexicon:
         if self.other_lexicon:
             return lexicon_for(self.other_lexicon, self.inventory, self.pron_counts)
-        return load_lexicon(self.find("lexicon.json"))
+        return load_lexicon(self.find(Part.LEXICON))
 
     @cached_property
     def orthography(self) -> Orthography:
-        own = load_orthography(self.find("orthography.json"))
-        return own.keeping(self.lexicon.spoken_words()) if self.other_lexicon else own
+        stored = load_orthography(self.find(Part.ORTHOGRAPHY))
+        return stored.keeping(self.lexicon.spoken_words()) if self.other_lexicon else stored
 
     @cached_property
     def language(self) -> Language:
         if self.other_lm:
             model = compile_ngrams(self.other_lm, self.lexicon)
             return swapped_language(*model, self.lexicon, self.pron_counts)
-        words, ngrams = read_json(self.find("words.json")), arrays.load(self.find("ngrams"), Ngrams)
+        words, ngrams = (
+            read_json(self.find(Part.WORDS)),
+            arrays.load(self.find(Part.NGRAMS), Ngrams),
+        )
         if self.other_lexicon:
-            new = new_words(load_lexicon(self.find("lexicon.json")), self.lexicon)
-            return swapped_language(
-                *with_new_words(words, ngrams, new), self.lexicon, self.pron_counts
-            )
-        tree, lookahead = self.find("tree"), self.find("lookahead")
-        network = Network(arrays.load(tree, PrefixTree), ngrams, arrays.load(lookahead, Lookahead))
-        return Language(words, network)
+            new = new_words(load_lexicon(self.find(Part.LEXICON)), self.lexicon)
+            model = with_new_words(words, ngrams, new)
+            return swapped_language(*model, self.lexicon, self.pron_counts)
+        tree = arrays.load(self.find(Part.PREFIX_TREE), PrefixTree)
+        lookahead = arrays.load(self.find(Part.LM_LOOKAHEAD), Lookahead)
+        return Language(words, Network(tree, ngrams, lookahead))
+
+
+def save_search_network(find: Locator, network: Network, pron_counts: PronunciationCounts) -> None:
+    """All but its n-grams."""
+    arrays.save(find(Part.PREFIX_TREE), network.tree)
+    arrays.save(find(Part.LM_LOOKAHEAD), network.lookahead)
+    save_pronunciation_counts(find(Part.PRONUNCIATION_COUNTS), pron_counts)

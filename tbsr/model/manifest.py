@@ -6,6 +6,7 @@ from typing import Any
 
 from tbsr.decode.lattices.lattice import Weights
 from tbsr.errors import FileError
+from tbsr.model.parts import Part
 from tbsr.runtime.files import digest, file_digest, file_stats, read_json, write_json
 from tbsr.settings.config import from_table, to_table
 from tbsr.settings.sections import Settings
@@ -42,10 +43,10 @@ class Model:
         self.settings = from_table(self._manifest["settings"])
         self.weights = Weights(**self._manifest["weights"])
 
-    def find(self, part: str) -> Path:
+    def find(self, part: Part) -> Path:
         """Some parts are read only when they are needed, and must not come from another model."""
         self.check_unchanged()
-        return self.folder / part
+        return self.folder / part.file
 
     def check_unchanged(self) -> None:
         if not (self.folder / MANIFEST).is_file() or _read_manifest(self.folder) != self._manifest:

@@ -14,6 +14,7 @@ from tbsr.frontend.encoders.encoder import Encoder, fit_narrowing, load_network
 from tbsr.frontend.encoders.source import find_encoder
 from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, StoredFrames
 from tbsr.frontend.vad import segment_lengths
+from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import TRAIN
 from tbsr.runtime.arrays import Floats
@@ -35,7 +36,7 @@ def encode_sets(job: Job, sets: Mapping[str, tuple[Sequence[Utterance], Frames]]
     before = np.cumsum(cepstra.lengths[order]) - cepstra.lengths[order]
     sample = dict(_encode(job, wide, utterances, cepstra, order[before < SAMPLE_FRAMES].tolist()))
     encoder = replace(wide, narrowing=fit_narrowing([*sample.values()], settings.width))
-    encoder.save(job.out / "encoder")
+    encoder.save(job.part(Part.ENCODER))
     for name, (utterances, cepstra) in sets.items():
         done, width = sample if name == TRAIN else {}, min(settings.width, wide.network.width)
         stored = StoredFrames.create(_path(job, name), cepstra.offsets, width)

@@ -12,7 +12,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tbsr.errors import FileError
-from tbsr.pipeline.plan import MODEL, REPORT, RESULTS, STAGES, Fingerprint, Stage
+from tbsr.pipeline.layout import MODEL, RECORD, REPORT, RESULTS
+from tbsr.pipeline.plan import STAGES, Fingerprint, Stage
 from tbsr.runtime.files import (
     content_digest,
     digest,
@@ -34,7 +35,6 @@ MARKER = ".tbsr-experiment"
 SETTINGS = "settings.toml"
 #: Where they go when the file of that name is the run's own input, and says something else.
 USED_SETTINGS = "settings-used.toml"
-RECORD = "stage.json"
 #: The generated lexicon's copy, which is meant to be edited.
 LEXICON = "lang/lexicon.txt"
 #: What an experiment may replace in its folder.

@@ -1,5 +1,6 @@
 """Explaining an utterance of a finished experiment, by the very recogniser that decoded it."""
 
+from functools import partial
 from pathlib import Path
 
 from tbsr.corpus.audio.reading import read_audio
@@ -7,15 +8,16 @@ from tbsr.corpus.utterance import is_command, load_utterances
 from tbsr.errors import FileError
 from tbsr.explain.explaining import check_length, explain
 from tbsr.explain.explanation import Explanation
+from tbsr.explain.readings import Explainer
 from tbsr.frontend.frames import FRAMES_PER_SECOND
-from tbsr.model.assembly import Parts
+from tbsr.model.assembly import Components
 from tbsr.model.manifest import Model
-from tbsr.pipeline.evaluated import find_part, is_blind
 from tbsr.pipeline.experiment import Experiment
-from tbsr.pipeline.job import View
-from tbsr.pipeline.plan import RESULTS, STAGES, find_stage
+from tbsr.pipeline.job import View, locate
+from tbsr.pipeline.layout import MODEL, RESULTS
+from tbsr.pipeline.plan import STAGES, find_stage
 from tbsr.pipeline.stages import search, select
-from tbsr.pipeline.task import is_held_out
+from tbsr.pipeline.task import is_blind, is_held_out
 from tbsr.runtime.parallel import local_workers
 
 
@@ -48,13 +50,13 @@ def explain_utterance(
         problem = f"the audio of {name} comes from a command; if you trust it, pass --allow-pipes"
         raise FileError(experiment.root, None, problem)
 
-    model, blind = Model(folder("search") / "model"), any(map(is_held_out, results["sets"]))
+    model, blind = Model(folder("search") / MODEL), any(map(is_held_out, results["sets"]))
     view: View = "blind" if blind and is_blind(set_name) else "final"
-    parts = Parts(lambda part: find_part(folder, view, part), model.settings)
+    components = Components(partial(locate, folder, view), model.settings)
     segments = select.read_segments(folder("select") / set_name)
     frames = list(segments.each(segments.frames))[number]
     check_length(sum(map(len, frames)) / FRAMES_PER_SECOND)
-    explainer = parts.explainer(parts.decoder(), model.weights)
+    explainer = Explainer.of(components, components.decoder(), model.weights)
     with local_workers(1):
         samples = read_audio(utterance, explainer.rate)
         return explain(explainer, name, samples, frames, utterance.words)

@@ -5,11 +5,10 @@ from itertools import compress
 
 from tbsr.corpus.utterance import Utterance
 from tbsr.lang.lexicon_setup import sentences_in
-from tbsr.pipeline.evaluated import view_for
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import features
+from tbsr.report.overlap import Speech, repeated_sentences, repeated_speech
 from tbsr.runtime.arrays import Floats
-from tbsr.scoring.overlap import Speech, repeated_sentences, repeated_speech
 
 
 def overlap_of(job: Job, name: str) -> dict[str, int]:
@@ -30,7 +29,7 @@ def overlap_of(job: Job, name: str) -> dict[str, int]:
 
     evaluated = speech(task.evaluated[name], features.load_evaluated(job, name))
     train = speech(task.train, features.load_mfcc(job).each())
-    known = {"the training data": [*compress(train, job.visible(view_for(job, name)))]}
+    known = {"the training data": [*compress(train, job.visible(job.view_for(name)))]}
     if name != task.tuning_name:
         known["the tuning set"] = speech(
             task.tuning, features.load_evaluated(job, task.tuning_name)

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tbsr.errors import TbsrError
+from tbsr.pipeline.layout import DETAILS, MODEL, REPORT, RESULTS
 from tbsr.runtime.code_digest import code_digest, file_of
 from tbsr.settings.config import to_table
 from tbsr.settings.sections import Settings
 
-MODEL, RESULTS, REPORT = "model", "results.json", "report.html"
+#: A fingerprint has the values of the settings, so it needs no digest of their defaults.
+DEFAULTS = file_of(Settings.__module__)
 
 #: Everything that a stage's output depends on, by a name that a user knows.
 Fingerprint = dict[str, Any]
@@ -51,7 +53,7 @@ STAGES = (
     Stage(6, "select", _DECODED),
     Stage(7, "graph", _DECODED),
     Stage(8, "search", _SEARCHED, publishes=(MODEL,)),
-    Stage(9, "score", _SEARCHED, publishes=("details", RESULTS, REPORT)),
+    Stage(9, "score", _SEARCHED, publishes=(DETAILS, RESULTS, REPORT)),
 )
 
 
@@ -78,7 +80,7 @@ def fingerprint(stage: Stage, digests: Mapping[str, str], settings: Settings) ->
             for section in (other.name, *other.more_sections)
             for key, value in table.get(section, {}).items()
         },
-        "code": code_digest(file_of(other.module) for other in earlier),
+        "code": code_digest((file_of(other.module) for other in earlier), [DEFAULTS]),
     }
 
 

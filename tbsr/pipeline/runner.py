@@ -149,9 +149,8 @@ class Run:
         ):
             log.info("%s", step)
             wall, cpu = time.perf_counter(), time.process_time()
-            job = Job(
-                self.task, self.settings, workers, experiment, stage.name, out, Journal(steps)
-            )
+            folders = {other.name: experiment.folder(other) for other in STAGES}
+            job = Job(self.task, self.settings, workers, folders, stage.name, out, Journal(steps))
             importlib.import_module(stage.module).run(job)
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
             record["seconds"] = {"wall": round(wall, 2), "cpu": round(cpu, 2)}

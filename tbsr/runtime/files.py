@@ -69,7 +69,7 @@ def is_intact(folder: Path, sealed: Mapping[str, tuple[int, int, str]]) -> bool:
 
 
 def write_file(path: Path, content: bytes) -> None:
-    """Write a file over any that is there. Outside tbsr's scratch folders, use `tbsr.runtime.outputs`."""
+    """Write a file over any that is there. Outside scratch folders, use `outputs`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with _partial(path, digest(path.name)) as partial:  # so a rerun clears what a kill left
         partial.write_bytes(content)

@@ -6,9 +6,6 @@ import numpy as np
 
 from tbsr.corpus.utterance import Utterance
 from tbsr.runtime.arrays import Bools, Ints
-from tbsr.runtime.parallel import Workers
-from tbsr.templates.bank import Bank, build_bank
-from tbsr.templates.database import Templates
 
 FOLDS = (0, 1)
 
@@ -25,15 +22,3 @@ def speaker_folds(utterances: Sequence[Utterance], fit: Bools) -> Ints:
     for _, _, speaker in sorted(set(keys)):
         turns.setdefault(speaker, len(turns))
     return np.array([turns[u.speaker] for u in utterances]) % 2
-
-
-def rival_banks(
-    templates: Templates, chosen: Bools, folds: Ints, classes: int, sharpen: int, workers: Workers
-) -> list[Bank]:
-    """For each fold, the other's chosen templates, sharpened by themselves."""
-    return [
-        build_bank(
-            templates, chosen & (folds[templates.utterances] != own), classes, sharpen, workers
-        )
-        for own in FOLDS
-    ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from tbsr.acoustic.hmm import GmmHmm
 from tbsr.corpus.utterance import Utterance
+from tbsr.decode.firstpass.recognition import recognise
 from tbsr.decode.lattices.lattice import Weights
 from tbsr.decode.tokenpassing.tokens import Beams
 from tbsr.frontend.frames import Frames
@@ -56,8 +57,8 @@ def gather(
         for utterance in batch:
             rows = np.arange(*frames.offsets[utterance : utterance + 2])
             for segment in np.array_split(rows, math.ceil(len(rows) / LONGEST_SEGMENT)):
-                costs = hmm.class_costs(frames.values[segment])
-                lattice, _, runs = hmm.listen(costs, language, WEIGHTS, BEAMS)
+                costs = hmm.state_costs(frames.values[segment])
+                lattice, _, runs = recognise(costs, hmm.tying, language, WEIGHTS, BEAMS)
                 yield DecodedSegment(int(segment[0]), lattice, runs)
 
     return join_lattices(list(decode()), truth, hmm.tying, WEIGHTS)

@@ -9,9 +9,16 @@ import numpy as np
 
 from tbsr.acoustic.fmllr import Prior, fit_prior, fit_transform, flat_prior, transformed
 from tbsr.acoustic.gmm import Mixtures
+from tbsr.acoustic.tree import Tying
+from tbsr.acoustic.viterbi import Alignment
 from tbsr.frontend.frames import Frames
 from tbsr.runtime.arrays import Bools, Floats, Ints, group_by, spans
 from tbsr.runtime.parallel import Workers, shards
+from tbsr.train.viterbi import Trainer
+
+#: The speakers' first transforms are fitted in so many rounds, to an HMM with so few Gaussians
+#: that it cannot give any speaker their own.
+FIRST_ROUNDS, FIRST_GAUSSIANS = 3, 2
 
 
 class Transforms(NamedTuple):
@@ -64,3 +71,31 @@ class Speakers:
     @cached_property
     def _numbers(self) -> Ints:
         return np.unique(self.names, return_inverse=True)[1]
+
+
+def train_adaptively(
+    trainer: Trainer,
+    speakers: Speakers,
+    tying: Tying,
+    alignment: Alignment,
+    iterations: int,
+    enabled: bool,
+) -> tuple[Tying, Alignment, Transforms]:
+    """Fit the transforms, train triphones on the moved frames, and fit again.
+
+    It leaves the frames in the common space, in the trainer. Unless `enabled`, none is moved.
+    """
+
+    def adapt(name: str, transforms: Transforms, rounds: int, gaussians: int) -> Transforms:
+        def step(transforms: Transforms, _: int) -> Transforms:
+            speakers.move(transforms, trainer.frames)
+            hmm = trainer.estimate(tying, trainer.visible(alignment), gaussians)
+            return speakers.refit(transforms, alignment.classes(tying), hmm.mixtures)
+
+        transforms = trainer.journal.iterate(name, transforms, step, rounds * enabled)
+        speakers.move(transforms, trainer.frames)
+        return transforms
+
+    transforms = adapt("first adaptation", speakers.start(), FIRST_ROUNDS, FIRST_GAUSSIANS)
+    tying, alignment = trainer.train_triphones(alignment, iterations)
+    return tying, alignment, adapt("adaptation", transforms, 1, trainer.settings.gaussians)

@@ -3,17 +3,16 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.acoustic.gmm import Mixtures
 from tbsr.acoustic.gmm_fitting import fit_mixtures
+from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.transcript_graph import NO_WORD, Pronounced, transcript_graph
 from tbsr.acoustic.tree import POSITIONS, Tying, grow_trees, monophone_tying, unit_shape
 from tbsr.acoustic.viterbi import Alignment, force_align
 from tbsr.errors import TbsrError
-from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames
+from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, Stream, join, with_deltas
 from tbsr.lang.lexicon import SILENCE
 from tbsr.runtime.arrays import Bools, Floats, Ints
 from tbsr.runtime.journal import NO_JOURNAL, Journal
@@ -24,16 +23,26 @@ log = logging.getLogger(__name__)
 
 #: The flat start takes the shortest utterances, up to this many frames.
 FLAT_START_FRAMES = 45 * 60 * FRAMES_PER_SECOND
-
-
-class Hmm(NamedTuple):
-    tying: Tying
-    mixtures: Mixtures
+#: Higher cepstra help LDA, but not a diagonal Gaussian.
+FLAT_START_CEPSTRA = 13
+#: The final GMM has a Gaussian for about so many frames.
+FINAL_FRAMES = 85
 
 
 def scaled_states(frames: int) -> int:
     """How many tied states this much speech supports: 2,000 for ten hours, 500 for one."""
     return round(2000 * (frames / (36_000 * FRAMES_PER_SECOND)) ** 0.6)
+
+
+def scaled_gaussians(frames: int, states: int) -> int:
+    """How many an average state of the final GMM supports."""
+    return round(frames / states / FINAL_FRAMES)
+
+
+def flat_start_features(mfcc: Stream) -> Frames:
+    """The lower MFCC, and their deltas."""
+    used, lengths = min(FLAT_START_CEPSTRA, mfcc.width), mfcc.lengths
+    return join((with_deltas(mfcc.of(u)[:, :used]) for u in range(len(lengths))), lengths, 3 * used)
 
 
 @dataclass
@@ -91,7 +100,7 @@ class Trainer:
         """The alignment without the utterances that are held out."""
         return alignment.only(self.fit, self.frames.lengths)
 
-    def estimate(self, tying: Tying, alignment: Alignment, gaussians: int) -> Hmm:
+    def estimate(self, tying: Tying, alignment: Alignment, gaussians: int) -> GmmHmm:
         classes = alignment.classes(tying)
         if classes.max(initial=-1) < 0:
             raise TbsrError(
@@ -99,12 +108,12 @@ class Trainer:
                 "check that the text belongs to the audio, and that the audio holds speech"
             )
         values = self.frames.values
-        return Hmm(tying, fit_mixtures(values, classes, tying.classes, gaussians, self.workers))
+        return GmmHmm(tying, fit_mixtures(values, classes, tying.classes, gaussians, self.workers))
 
-    def align(self, hmm: Hmm, subset: Ints | None = None) -> Alignment:
+    def align(self, hmm: GmmHmm, subset: Ints | None = None) -> Alignment:
         chosen = range(len(self._graphs)) if subset is None else subset.tolist()
         results = self.workers.map(
-            lambda u: force_align(self.frames.of(u), self._graphs[u], *hmm, self.settings.beam),
+            lambda u: force_align(self.frames.of(u), self._graphs[u], hmm, self.settings.beam),
             chosen,
             "aligning" if subset is None else None,
         )

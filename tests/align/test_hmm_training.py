@@ -3,7 +3,7 @@ import pytest
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
-from tbsr.acoustic.gmm import powers, state_costs
+from tbsr.acoustic.gmm import mixture_costs, powers
 from tbsr.acoustic.gmm_fitting import _em_step, fit_mixtures
 from tbsr.acoustic.transcript_graph import pronounce
 from tbsr.acoustic.tree import grow_trees
@@ -62,7 +62,7 @@ def test_state_costs_against_the_sum_of_the_densities(world):
         2
     ) + mixtures.constants
     exact = [-2 * logsumexp(own / -2, axis=1) for own in np.hsplit(each, mixtures.offsets[1:-1])]
-    found = state_costs(mixtures.keys(), mixtures.offsets, powers(values))
+    found = mixture_costs(mixtures.keys(), mixtures.offsets, powers(values))
     assert np.diff(mixtures.offsets).max() > 2
     np.testing.assert_allclose(found, exact, atol=0.4)
 

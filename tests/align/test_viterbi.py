@@ -5,6 +5,7 @@ import pytest
 from toy_world import place_of
 
 from tbsr.acoustic.gmm import Mixtures
+from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.transcript_graph import pronounce, transcript_graph
 from tbsr.acoustic.tree import Tying
 from tbsr.acoustic.viterbi import force_align
@@ -47,7 +48,9 @@ def test_the_path_is_the_cheapest_of_all_pronunciations_and_pauses(seed):
     random = np.random.default_rng(seed)
     tying, mixtures = random_hmm(random)
     values = random.normal(size=(10 + 4 * seed, 3)).astype(np.float32)
-    classes = force_align(values, transcript_graph(WORDS), tying, mixtures, 1e4).classes(tying)
+    classes = force_align(values, transcript_graph(WORDS), GmmHmm(tying, mixtures), 1e4).classes(
+        tying
+    )
     costs = emissions(values, mixtures)
     found = costs[np.arange(len(values)), classes].sum()
     assert found == pytest.approx(cheapest_by_enumeration(costs, tying.table), rel=1e-4)
@@ -56,13 +59,15 @@ def test_the_path_is_the_cheapest_of_all_pronunciations_and_pauses(seed):
 @pytest.mark.parametrize("frames", [0, 1, 8])
 def test_too_few_frames_leave_the_utterance_unaligned(frames):
     hmm = random_hmm(np.random.default_rng(0))
-    alignment = force_align(np.zeros((frames, 3), np.float32), transcript_graph(WORDS), *hmm, 1e4)
+    alignment = force_align(
+        np.zeros((frames, 3), np.float32), transcript_graph(WORDS), GmmHmm(*hmm), 1e4
+    )
     assert alignment.units.tolist() == [-1] * frames
 
 
 def test_an_empty_transcript_is_silence():
     hmm = random_hmm(np.random.default_rng(0))
-    alignment = force_align(np.zeros((5, 3), np.float32), transcript_graph([]), *hmm, 1e4)
+    alignment = force_align(np.zeros((5, 3), np.float32), transcript_graph([]), GmmHmm(*hmm), 1e4)
     assert set(hmm[0].phones_of(alignment.units // 3)) == {SILENCE}
 
 

@@ -56,12 +56,12 @@ def test_a_word_that_no_lexicon_has_comes_from_cmudict_and_enrolment_repeats(
     trained, said, workers, tmp_path
 ):
     first = replace(said[0], words=(*said[0].words[:-1], "kumquat"))
-    assert not Recognizer.load(trained / "model").parts.lexicon.find("kumquat")
+    assert not Recognizer.load(trained / "model").components.lexicon.find("kumquat")
     enrol(trained / "model", [first], tmp_path / "a", workers)
     enrol(tmp_path / "a", said[1:3], tmp_path / "b", workers)
     again = Recognizer.load(tmp_path / "b")
     assert None not in again.decoder.language.numbers(["kumquat"])
-    assert again.parts.training[-3:] == [first, *said[1:3]]
+    assert again.components.training[-3:] == [first, *said[1:3]]
     assert tuple(again.transcribe(said[1].source).text.split()) == said[1].words
 
 

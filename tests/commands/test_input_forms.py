@@ -20,7 +20,7 @@ from tbsr.corpus.inputs import read_data_dir
 from tbsr.corpus.layouts.kaldi import read_transcripts, write_data_dir
 from tbsr.corpus.utterance import Utterance
 from tbsr.enrol.enrolment import enrol
-from tbsr.formats.registry import format_transcripts
+from tbsr.formats.registry import format_hypotheses
 from tbsr.lang.compression import open_model
 
 LANGUAGE = "--lexicon=lexicon.txt", "--lm=lm.gz"
@@ -115,7 +115,7 @@ def test_align_and_enroll_give_the_same_for_untidy_files(messy, corpus, trained,
     model, clean = trained / "model", read_data_dir(corpus / "small/test", need_text=True)
     found = Recognizer.load(model).align_all(clean, workers)
     done = tbsr("align", model, "test", LANGUAGE[0], cwd=messy)
-    assert done.stdout.upper() == format_transcripts([*found], "ctm").upper()
+    assert done.stdout.upper() == format_hypotheses([*found], "ctm").upper()
 
     enrol(model, clean, tmp_path / "clean", workers, corpus / "lexicon.txt")
     tbsr("enroll", model, "test", LANGUAGE[0], "--out", tmp_path / "messy", cwd=messy)
@@ -218,7 +218,7 @@ def test_each_readable_recording_gets_its_file(awkward, out, sentence, trained, 
 def test_enroll_takes_the_recordings_that_have_speech(awkward, out, trained):
     done = tbsr("enroll", trained / "model", awkward, "--out", out)
     assert "leaving out 4 utterances" in done.stderr
-    assert [u.id for u in Recognizer.load(out).parts.training[-6:]] == sorted(SPOKEN)
+    assert [u.id for u in Recognizer.load(out).components.training[-6:]] == sorted(SPOKEN)
 
 
 def test_validate_and_score_name_only_the_broken_recordings(awkward, out):

@@ -176,7 +176,7 @@ def test_an_explanation_accounts_for_the_whole_decision(recognizer, speech):
     assert nx.has_path(found.graph, 0, lattice.times[-1])
 
     phones = [phone for word in found.best.words if word.text for phone in word.phones]
-    templates, names = recognizer.decoder.templates, recognizer.parts.inventory.plain
+    templates, names = recognizer.decoder.templates, recognizer.components.inventory.plain
     for phone, match in [(own, match) for own in phones for match in own.matches]:
         assert names[templates.phones[match.template]] == phone.name
         assert len(match.path) == round(100 * (phone.end - phone.start))

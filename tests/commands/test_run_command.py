@@ -117,12 +117,51 @@ def test_changed_inputs_make_stale_just_what_depends_on_them(exp, run, corpus, t
     assert stages(run(exp, "--dry-run", test=tmp_path / "test")) == [1, 6, 7, 8, 9]
 
 
-def test_changed_code_makes_stale_the_stages_that_use_it(exp, run_arguments, tbsr, tmp_path):
+@pytest.mark.parametrize(
+    ("file", "stale"),
+    [
+        ("cli/run.py", ""),
+        ("pipeline/runner.py", ""),
+        ("pipeline/stages/graph.py", "789"),
+        ("recognizer.py", ""),
+        ("classify/estimator.py", ""),
+        ("explain/page/writing.py", ""),
+        ("enrol/enrolment.py", ""),
+        ("report/scores.py", "9"),
+        ("pages/templates/base.css", "9"),
+        ("formats/lines.py", "89"),
+        ("formats/eaf.py", ""),
+        ("model/assembly.py", "56789"),
+        ("train/metric/neighbours.py", "56789"),
+        ("train/sat.py", "3456789"),
+        ("decode/diagnosis.py", "89"),
+        ("decode/search/graph_search.py", "56789"),
+        ("decode/firstpass/viterbi.py", "3456789"),
+        ("metric/sparse.py", "56789"),
+        ("templates/bank.py", "456789"),
+        ("acoustic/tree.py", "23456789"),
+        ("frontend/mfcc.py", "123456789"),
+        ("corpus/audio/mixdown.py", "123456789"),
+        ("corpus/annotations/elan.py", ""),
+        ("scoring/bootstrap.py", "9"),
+        ("lang/kneser_ney.py", "023456789"),
+        ("settings/config.py", ""),
+        ("text/orthography.py", "023456789"),
+        ("runtime/outputs.py", "9"),
+        ("runtime/cluster/client.py", ""),
+        ("runtime/arrays.py", "0123456789"),
+    ],
+)
+def test_changed_code_makes_stale_only_the_stages_that_use_it(
+    trained, run_arguments, tbsr, tmp_path, file, stale
+):
     package = Path(__file__).parents[2] / "tbsr"
-    shutil.copytree(package, tmp_path / "tbsr", ignore=shutil.ignore_patterns("__pycache__"))
-    with (tmp_path / "tbsr/mce/neighbours.py").open("a") as file:
-        file.write("HITS = 100\n")
-    assert stages(tbsr(*run_arguments(exp, "--dry-run"), cwd=tmp_path)) == list(range(5, 10))
+    shutil.copytree(
+        package, tmp_path / "tbsr", ignore=shutil.ignore_patterns("__pycache__", "*.opus")
+    )
+    (edited := tmp_path / "tbsr" / file).write_bytes(edited.read_bytes() + b"\n")
+    done = tbsr(*run_arguments(trained, "--dry-run"), cwd=tmp_path)
+    assert (done.returncode, stages(done)) == (0, [*map(int, stale)])
 
 
 def test_stage_reruns_from_there_and_stop_stage_stops(exp, run):

@@ -12,7 +12,7 @@ from tbsr.corpus.annotations.segments import read_annotations
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.lattices.alternatives import Span
 from tbsr.errors import FileError
-from tbsr.formats.registry import format_transcripts
+from tbsr.formats.registry import format_hypotheses
 from tbsr.transcript import Transcript
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -211,7 +211,7 @@ def test_our_own_output_reads_back(read, form):
         )
         for start, end, text, who in said
     ]
-    assert read(format_transcripts(transcripts, form, None)) == said
+    assert read(format_hypotheses(transcripts, form, None)) == said
 
 
 def test_a_dependent_tier_has_its_ancestors_times_and_participant(read):

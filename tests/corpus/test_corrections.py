@@ -10,7 +10,7 @@ from tbsr.corpus.annotations.segments import read_annotations
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.lattices.alternatives import Span
 from tbsr.errors import FileError
-from tbsr.formats.registry import format_transcripts
+from tbsr.formats.registry import format_hypotheses
 from tbsr.transcript import Transcript
 
 
@@ -30,7 +30,7 @@ def reread(request, tmp_path_factory):
 
     def reread(transcripts, edits=None, tiers=(), unit="word"):
         """Each edit is a pattern for a whole label, and what is typed in its place."""
-        text = format_transcripts(transcripts, request.param, None, unit)
+        text = format_hypotheses(transcripts, request.param, None, unit)
         for old, new in (edits or {}).items():
             text, count = re.subn(f'(?<=[">]){old}(?=["<])', new, text)
             assert count

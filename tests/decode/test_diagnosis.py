@@ -16,7 +16,7 @@ WEIGHTS = Weights(4.0, 3.0, 0.5)
 
 def cause_of(world, said, reference, *assignments, spoil=0.0):
     decoder, frames = world.decoder(*assignments), world.say(said, 1000)[0]
-    evidence = decoder.evidence(decoder.hmm_costs(frames), *decoder.match(frames))
+    evidence = decoder.evidence(*decoder.match(frames))
     lattice, _ = decoder.search(evidence, WEIGHTS)
     words = [WORDS.index(word) if word in WORDS else None for word in reference]
     return find_cause(decoder, evidence, lattice._replace(hmm=lattice.hmm + spoil), WEIGHTS, words)

@@ -4,11 +4,13 @@ import pytest
 from plain_search import cheapest_sentence, least_cost, plain_splice
 from toy_world import DIMENSIONS, PHONES, WORDS, plain_dtw
 
-from tbsr.decode.lattices.lattice import Lattice, Weights, best_words
+from tbsr.acoustic.topology import splice_costs
+from tbsr.decode.firstpass.recognition import recognise
+from tbsr.decode.lattices.lattice import Lattice, Weights, best_words, concatenate
 from tbsr.decode.lattices.tuning import tune
-from tbsr.decode.matching.classcosts import splice_costs
 from tbsr.decode.matching.dtw import warping_of
 from tbsr.decode.matching.inspection import to_networkx
+from tbsr.decode.matching.storage import compacted, expanded
 from tbsr.decode.tokenpassing.tokens import Beams
 from tbsr.frontend.segments import Segments
 from tbsr.frontend.vad import LONGEST_SEGMENT, cut_at_pauses
@@ -66,7 +68,7 @@ def graph_crossings(world, decoder, evidence, hmm_weight):
                 differing = (own[[0, -1]] != classes[::2]).sum() * (phone != SILENCE)
                 wholes.append(graph.costs[k] + metric.context_penalty * differing)
             cost = np.interp(metric.splice_weight, [0, 1], [min(wholes), spliced])
-            hmm = plain_splice(evidence.hmm_costs, classes, t, end)
+            hmm = plain_splice(evidence.scorer_costs, classes, t, end)
             found.append((end, np.interp(hmm_weight, [0, 1], [cost, hmm])))
         return found
 
@@ -83,7 +85,7 @@ def muffled(world, words, seed):
 def test_the_search_finds_the_cheapest_sentence(world, guide, seed, hmm_weight):
     decoder, weights = world.decoder(*UNPRUNED, f"select.guide={guide}"), Weights(4, 3, hmm_weight)
     frames = muffled(world, ["ab", "a", "dc"], seed)
-    evidence = decoder.evidence(decoder.hmm_costs(frames), *decoder.match(frames))
+    evidence = decoder.evidence(*decoder.match(frames))
     crossings = graph_crossings(world, decoder, evidence, hmm_weight)
     expected = cheapest_sentence(world, len(frames), crossings, weights)
     assert least_cost(decoder.search(evidence, weights)[0], weights) == pytest.approx(
@@ -94,8 +96,8 @@ def test_the_search_finds_the_cheapest_sentence(world, guide, seed, hmm_weight):
 @pytest.mark.parametrize("seed", range(3))
 def test_an_hmm_weight_of_one_is_the_hmm_alone(world, seed):
     frames, weights = muffled(world, ["cab", "a", "dd"], seed), Weights(4, 3, 1)
-    costs = world.hmm.class_costs(frames)
-    alone, _, _ = world.hmm.listen(costs, world.language, weights, Beams(1e4, 0, 10**6))
+    costs = world.hmm.state_costs(frames)
+    alone, _, _ = recognise(costs, world.tying, world.language, weights, Beams(1e4, 0, 10**6))
     found = world.decoder().decode(frames, weights)
     assert least_cost(found, weights) == pytest.approx(least_cost(alone, weights), abs=0.05)
 
@@ -164,7 +166,7 @@ def test_a_long_utterance_is_cut_in_its_pauses():
     streamed = cut_at_pauses(np.array_split(cepstra, 37))
     np.testing.assert_equal(list(streamed), pieces.frames[:3])
     assert pieces.by_speaker(["x", "y", "x"]) == [[0, 1, 2, 3]]
-    lattices = pieces.regroup([rivals([0, 9], [0, 9], [1, 1])] * 4)
+    lattices = map(concatenate, pieces.each([rivals([0, 9], [0, 9], [1, 1])] * 4))
     assert [best_words(own, Weights(1, 0, 1), "ab") for own in lattices] == [["a"] * 3, [], ["a"]]
 
 
@@ -178,3 +180,16 @@ def test_a_template_counts_once_however_often_it_is_activated(world, guide):
     winners = np.split(graph.winners, graph.winner_offsets[1:-1])
     assert max(map(len, winners)) > 1
     assert all(len(set(arc)) == len(arc) for arc in winners)
+
+
+@pytest.mark.parametrize("guide", ["lattice", "none"])
+def test_a_stored_selection_gives_the_same_lattice(world, guide):
+    decoder, frames = world.decoder(f"select.guide={guide}"), world.say(["cab", "dc"], 1000)[0]
+    selection, weights = decoder.match(frames)[0], Weights(4.0, 3.0, 0.5)
+    stored = compacted(selection, world.tying)
+    assert (stored.scorer_costs.size < selection.scorer_costs.size) == (guide == "lattice")
+    restored = expanded(stored, world.tying)
+    evidence = decoder.evidence(restored, decoder.graph(decoder.queries(frames), restored))
+    assert all(
+        map(np.array_equal, decoder.search(evidence, weights)[0], decoder.decode(frames, weights))
+    )

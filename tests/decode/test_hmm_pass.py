@@ -3,11 +3,11 @@ import pytest
 from plain_search import cheapest_sentence, least_cost, plain_splice
 from toy_world import PHONES, WORDS
 
+from tbsr.acoustic.scorer import COST_STEP
 from tbsr.decode.firstpass.lookahead import BLOCK, HORIZON
 from tbsr.decode.firstpass.statepaths import state_runs
-from tbsr.decode.firstpass.viterbi import first_pass
+from tbsr.decode.firstpass.viterbi import beam_search
 from tbsr.decode.lattices.lattice import Weights
-from tbsr.decode.matching.classcosts import COST_STEP
 from tbsr.decode.tokenpassing.tokens import Beams
 from tbsr.lang.lookahead import ROOT, look_ahead, new_memo, recall
 from tbsr.lang.ngram import step
@@ -21,7 +21,7 @@ def random_costs(world, seed, frames):
 
 
 def decode(world, costs, beams):
-    return first_pass(costs, world.tying, world.language.network, WEIGHTS, beams)
+    return beam_search(costs, world.tying, world.language.network, WEIGHTS, beams)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -40,7 +40,7 @@ def test_the_pass_finds_the_cheapest_sentence(world, seed):
 def test_the_look_ahead_lets_a_narrow_beam_find_the_best_path(world):
     frames = world.say(["cab", "bad", "dc"] * 4, 1000)[0]
     assert len(frames) > 2 * (BLOCK + HORIZON)
-    costs = world.hmm.class_costs(frames)
+    costs = world.hmm.state_costs(frames)
     narrow, wide = (decode(world, costs, Beams(beam, 0, 10**6))[0] for beam in (120, 1e5))
     assert least_cost(narrow, WEIGHTS) == pytest.approx(least_cost(wide, WEIGHTS), abs=0.01)
 

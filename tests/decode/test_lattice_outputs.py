@@ -8,7 +8,7 @@ from scipy.special import softmax
 from toy_world import WORDS, random_arpa
 
 from tbsr.corpus.utterance import Utterance
-from tbsr.decode.lattices.alternatives import TEMPERATURE, Alternatives
+from tbsr.decode.lattices.alternatives import TEMPERATURE, Alternatives, timed_words
 from tbsr.decode.lattices.lattice import Weights, arc_costs, concatenate
 from tbsr.decode.lattices.rescoring import Rescorer
 from tbsr.errors import FileError
@@ -53,7 +53,7 @@ def test_confidences_against_every_path(seed):
     )
     chances = softmax([-arc_costs(lattice, WEIGHTS)[path].sum() / TEMPERATURE for path in paths])
     labels = np.array([np.repeat(lattice.words[path], lengths[path]) for path in paths])
-    words = Alternatives(lattice, WEIGHTS, WORDS).timed_words()
+    words = timed_words(lattice, WEIGHTS, WORDS)
     assert tuple(word.text for word in words) == next(iter(sentence_costs(lattice)))
     for text, start, end, confidence in words:
         there = labels[:, round(100 * start) : round(100 * end)] == WORDS.index(text)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from toy_world import DIMENSIONS
 
-from tbsr.decode.matching.classcosts import COST_STEP, class_costs, open_class_costs
+from tbsr.acoustic.scorer import COST_STEP
+from tbsr.decode.matching.classcosts import class_costs, open_class_costs
 from tbsr.decode.matching.dtw import warping_of
 from tbsr.decode.matching.hits import centroid_distances, find_hits, unguided_gate
 from tbsr.decode.matching.timefilter import (
@@ -19,9 +20,8 @@ def run_filter(world, index, frames, gate=None):
     centroids = centroid_distances(index, queries)
     gate = unguided_gate(centroids, 6) if gate is None else gate
     warping, settings = warping_of(MetricSettings(), DIMENSIONS), SelectSettings(activations=4)
-    return select(
-        queries, centroids, gate, np.empty((0, 3)), world.templates, index, warping, settings
-    )
+    unguided = np.empty((0, 3)), np.empty((0, len(frames)), np.uint8)
+    return select(queries, centroids, gate, *unguided, world.templates, index, warping, settings)
 
 
 def test_hits_against_brute_force(world):

@@ -1,6 +1,6 @@
 """Where two readings differ, and which source preferred which."""
 
-from tbsr.explain.explanation import Reading, Shares, Word
+from tbsr.explain.analysis import Reading, Shares, Word
 from tbsr.explain.page.differences import find_differences, spelling
 
 

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 from tbsr.corpus.utterance import Utterance
-from tbsr.explain.explanation import Match, Phone, Reading, Shares, Word
+from tbsr.explain.analysis import Match, Phone, Reading, Shares, Word
 from tbsr.explain.page import phones as explanation_phones
 from tbsr.explain.page.clips import SURROUNDINGS, Clip, read_clips
 from tbsr.explain.page.rebuilding import rebuild

@@ -14,8 +14,8 @@ from tbsr.decode.lattices.alternatives import Span
 from tbsr.errors import TbsrError
 from tbsr.formats.export import export
 from tbsr.formats.folder import DraftFolder
+from tbsr.formats.form import Form
 from tbsr.formats.recordings import Recording, distinct_inputs
-from tbsr.formats.registry import Form
 from tbsr.runtime.files import create_file as create
 from tbsr.text.words import fold
 from tbsr.transcript import Transcript

@@ -5,7 +5,8 @@ from hypothesis import given
 from made_transcripts import aligned, conversations, labels_of, said
 
 from tbsr.errors import TbsrError
-from tbsr.formats.registry import Form, format_recording, format_transcripts
+from tbsr.formats.form import Form
+from tbsr.formats.registry import format_hypotheses, format_recording
 
 
 def test_standard_output_counts_from_each_utterances_start():
@@ -42,8 +43,8 @@ def test_a_recordings_json_is_one_document_on_its_time_axis(transcripts):
 
 def test_an_alignment_has_phones_and_no_confidences():
     assert aligned().format("ctm") == "u 1 0.10 0.30 go\nu 1 0.50 0.40 on\n"
-    assert format_transcripts([aligned()], "text", unit="phone") == "u G OW AA N\n"
-    assert format_transcripts([aligned()], "ctm", unit="phone").startswith("u 1 0.10 0.10 G\n")
+    assert format_hypotheses([aligned()], "text", unit="phone") == "u G OW AA N\n"
+    assert format_hypotheses([aligned()], "ctm", unit="phone").startswith("u 1 0.10 0.10 G\n")
     (record,) = json.loads(format_recording([aligned(2)], Form("json", unit="phone")))["utterances"]
     assert record["words"][0] == {"word": "go", "start": 2.1, "end": 2.4}
     assert record["phones"][0] == {"phone": "G", "start": 2.1, "end": 2.2}

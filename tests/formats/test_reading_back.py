@@ -14,7 +14,8 @@ from made_transcripts import aligned, conversations, said
 from tbsr.corpus.inputs import read_data_dir, utterances_of
 from tbsr.errors import TbsrError
 from tbsr.formats.export import export
-from tbsr.formats.registry import SUFFIXES, Form, format_recording
+from tbsr.formats.form import SUFFIXES, Form
+from tbsr.formats.registry import format_recording
 
 FORMATS = ["text", "json", "ctm", "srt", "vtt"]
 CUE = "1\n00:00:01,000 --> 00:00:02,500\n"

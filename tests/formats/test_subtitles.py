@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from made_transcripts import AWKWARD, aligned, conversations, labels_of, read_subtitles, said
 
-from tbsr.formats.registry import format_transcripts
+from tbsr.formats.registry import format_hypotheses
 
 both = pytest.mark.parametrize("name", ["srt", "vtt"])
 
 
 def cues(transcripts, name, unit="word"):
-    return read_subtitles(format_transcripts(transcripts, name, None, unit), name)
+    return read_subtitles(format_hypotheses(transcripts, name, None, unit), name)
 
 
 @both

@@ -8,13 +8,14 @@ from hypothesis import given
 from made_transcripts import aligned, conversations, labels_of, open_annotations, read_tiers, said
 
 from tbsr.decode.lattices.alternatives import Span
-from tbsr.formats.registry import Form, format_recording, format_transcripts
+from tbsr.formats.form import Form
+from tbsr.formats.registry import format_hypotheses, format_recording
 
 both = pytest.mark.parametrize("name", ["textgrid", "eaf"])
 
 
 def tiers(transcripts, name, unit="word"):
-    return read_tiers(format_transcripts(transcripts, name, None, unit), name)
+    return read_tiers(format_hypotheses(transcripts, name, None, unit), name)
 
 
 @both
@@ -35,7 +36,7 @@ def test_any_conversation_comes_back_with_its_times_and_confidences(name, transc
             phrases = found[tier.replace("words", "phrases")]
             assert " ".join(own.text for own in phrases) == " ".join(own.text for own in labels)
     if name == "textgrid":  # Praat wants every tier filled from end to end
-        grid = open_annotations(format_transcripts(transcripts, name), name)
+        grid = open_annotations(format_hypotheses(transcripts, name), name)
         for tier in grid:
             edges = [0, *(time for own in tier for time in (own.start_time, own.end_time))]
             assert edges[::2] == [*edges[1::2], grid.end_time]

@@ -8,7 +8,7 @@ from plain_search import all_paths, random_lattice
 from scipy.special import softmax
 from toy_world import DIMENSIONS, World, plain_dtw
 
-from tbsr.acoustic.gmm import powers, state_costs
+from tbsr.acoustic.gmm import mixture_costs, powers
 from tbsr.decode.firstpass.statepaths import Runs
 from tbsr.decode.lattices.lattice import Weights, language_costs
 from tbsr.decode.matching.dtw import warping_of
@@ -16,10 +16,11 @@ from tbsr.lang.lexicon import UNKNOWN
 from tbsr.pipeline.training_lattices import load_training_lattices
 from tbsr.runtime import arrays
 from tbsr.settings.sections import MetricSettings
-from tbsr.train.folds import FOLDS, rival_banks, speaker_folds
+from tbsr.train.folds import FOLDS, speaker_folds
 from tbsr.train.gmm_mce import train_mixtures
 from tbsr.train.lattice_generation import gather, training_language
 from tbsr.train.lattices import TEMPERATURE, DecodedSegment, expected_errors, join_lattices
+from tbsr.train.metric.banks import rival_banks
 from tbsr.train.metric.descent import initial_metric, train
 from tbsr.train.metric.neighbours import find_neighbours
 from tbsr.train.metric.rival_classes import evaluate, neighbour_batches
@@ -216,7 +217,7 @@ def test_mce_lowers_the_hmms_expected_errors(noisy, workers):
     trained = train_mixtures(noisy.hmm.mixtures, noisy.frames.values, lattices, 8, workers)
 
     def loss(mixtures):
-        costs = state_costs(mixtures.keys(), mixtures.offsets, powers(noisy.frames.values))
+        costs = mixture_costs(mixtures.keys(), mixtures.offsets, powers(noisy.frames.values))
         return expected_errors(lattices[0], costs[lattices[0].classes, lattices[0].rows])[0]
 
     assert loss(trained) < 0.9 * loss(noisy.hmm.mixtures)

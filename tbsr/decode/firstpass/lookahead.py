@@ -5,8 +5,8 @@ It is a backward pass over a free loop of phones, in which each frame may choose
 
 import numpy as np
 
+from tbsr.acoustic.scorer import COST_STEP, best_in_any_context
 from tbsr.acoustic.tree import POSITIONS
-from tbsr.decode.matching.classcosts import COST_STEP, best_in_any_context
 from tbsr.lang.lexicon import SILENCE
 from tbsr.runtime.arrays import HUGE, Floats, Ints, kernel
 
@@ -18,7 +18,7 @@ BLOCK, HORIZON = 24, 16
 
 
 def loop_costs(class_costs: Ints, ranges: Ints) -> tuple[Floats, Floats]:
-    """(T, phone, position): each frame's cost with its penalty, and (phone,): each phone's penalty."""
+    """(T, phone, position): each frame's cost with its penalty; (phone,): insertion penalties."""
     speech = np.arange(len(ranges)) != SILENCE
     best = COST_STEP * best_in_any_context(class_costs, ranges).T.reshape(-1, *ranges.shape[:2])
     best += np.float32(FRAME_PENALTY) * speech[:, None]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbsr.acoustic.scorer import COST_STEP
 from tbsr.acoustic.tree import POSITIONS, Tying
 from tbsr.decode.firstpass.lookahead import BLOCK, loop_costs, pair_lookahead, state_lookahead
 from tbsr.decode.lattices.lattice import Lattice, Weights
-from tbsr.decode.matching.classcosts import COST_STEP
 from tbsr.decode.tokenpassing.moves import Move, begin, find_moves
 from tbsr.decode.tokenpassing.tokens import (
     NONE,
@@ -53,7 +53,7 @@ class Frame(NamedTuple):
     last: bool
 
 
-def first_pass(
+def beam_search(
     class_costs: Ints, tying: Tying, network: Network, weights: Weights, beams: Beams
 ) -> tuple[Lattice, Phones]:
     """The lattice of a segment of speech, from its (classes, T) costs. It always has a path."""
@@ -61,12 +61,12 @@ def first_pass(
     weights = Weights(*map(float, weights))
     beams = Beams(float(beams.search), float(beams.lattice), beams.tokens)
     table = tying.table.reshape(-1, POSITIONS)
-    record = _first_pass(*sound, table, network, weights, beams, new_memo(network.tree))
+    record = _beam_search(*sound, table, network, weights, beams, new_memo(network.tree))
     return read_record(record, weights, beams.lattice)
 
 
 @kernel
-def _first_pass(
+def _beam_search(
     class_costs: Ints,
     loop: Floats,
     penalties: Floats,

@@ -19,8 +19,8 @@ from tbsr.decode.lattices.lattice import (
 )
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.runtime.arguments import as_count
 from tbsr.runtime.arrays import Floats, group_by
+from tbsr.text.arguments import as_count
 
 #: A path is e times less likely for each so many units of cost.
 TEMPERATURE = 44.0
@@ -108,9 +108,6 @@ class Alternatives(NamedTuple):
     lattice: Lattice
     weights: Weights
     spellings: Sequence[str]  # of the lattice's words
-
-    def timed_words(self) -> list[Span]:
-        return timed_words(*self)
 
     def n_best(self, count: int) -> list[Sentence]:
         """The best distinct sentences, as far as the lattice has so many."""

@@ -1,6 +1,7 @@
 """Choosing the search's weights by the word errors that they give on lattices."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from tbsr.scoring.wer import count_errors, percent
 from tbsr.settings.sections import SearchSettings
 
 FIRST_GUESS = Weights(lm_weight=26.0, word_penalty=20.0, hmm_weight=0.5)
+SEARCHES = 2
 #: The grid around the weights that the lattices were made with.
 LM_FACTORS = 1.1 ** np.arange(-5, 6)
 PENALTY_STEPS = 10.0 * np.arange(-4, 5)
@@ -71,6 +73,22 @@ def tune(
     best = np.argmin(smoothed + percent(MOVE_ERRORS, sum(map(len, references))) * moves)
     table = [(*weights, rate) for weights, rate in zip(grid, rates.tolist(), strict=True)]
     return Tuned(grid[best], float(smoothed[best]), table)
+
+
+def tune_by_searching(
+    search: Callable[[Weights], Sequence[Lattice]],
+    references: Sequence[Sequence[str]],
+    words: Sequence[str],
+    settings: SearchSettings,
+) -> Tuned:
+    """Lattices are good only near the weights that made them, so it searches again."""
+    tuned = Tuned(first_weights(settings), math.nan, [])
+    for _ in range(SEARCHES if any(is_free(settings)) else 0):
+        start = tuned.weights
+        tuned = tune(search(start), references, words, start, settings)
+        if tuned.weights == start:
+            break
+    return tuned
 
 
 def _error_rates(

@@ -2,15 +2,14 @@
 
 import numpy as np
 
+from tbsr.acoustic.scorer import quantise
 from tbsr.decode.matching.dtw import Warping, shape_distances
 from tbsr.decode.matching.hits import Hits
 from tbsr.metric.loss import soft_minimum
-from tbsr.runtime.arrays import HUGE, Floats, Ints, kernel, leaf
+from tbsr.runtime.arrays import Floats, Ints, kernel
 from tbsr.runtime.parallel import shards
 from tbsr.templates.index import Index
 
-#: Costs are stored as bytes, in multiples of this above the best class of their frame.
-COST_STEP, _MOST_STEPS = np.float32(0.5), np.float32(255)
 TEMPERATURE = 4.0
 #: A large class has near frames by chance, and pays this much for each nat of its size.
 SIZE_PENALTY = 1.6
@@ -42,7 +41,7 @@ def class_costs(
     means = (np.bincount(places, gains) / np.bincount(places)).astype(np.float32)
     between = np.interp(np.arange(centroids.shape[1]), seen, np.arange(len(seen)))
     costs = _with_gains(centroids, hits.classes, places, gains.astype(np.float32), means, between)
-    return as_bytes(shape_distances(costs, warping.root_scale))
+    return quantise(shape_distances(costs, warping.root_scale))
 
 
 @kernel
@@ -62,46 +61,3 @@ def _with_gains(
             before, after = own[lower[t]], own[lower[t] + np.uint32(1)]
             costs[label, t] = centroids[label, t] + before + shares[t] * (after - before)
     return costs
-
-
-@kernel
-def as_bytes(costs: Floats) -> tuple[Floats, Ints]:
-    """Each frame's least cost, and the steps above that, from costs of (classes, T)."""
-    floors, steps = np.full(costs.shape[1], HUGE), np.empty(costs.shape, np.uint8)
-    for own in costs:
-        for t in range(len(floors)):
-            floors[t] = min(floors[t], own[t])
-    for row in range(len(costs)):
-        own, out = costs[row], steps[row]
-        for t in range(len(floors)):
-            out[t] = np.int32(min((own[t] - floors[t]) / COST_STEP + np.float32(0.5), _MOST_STEPS))
-    return floors, steps
-
-
-@kernel
-def best_in_any_context(costs: Ints, ranges: Ints) -> Ints:
-    """(phones * POSITIONS, T): the cost of each position of each phone in its best class."""
-    bounds = ranges.reshape(-1, 2)
-    best = np.full((len(bounds), costs.shape[1]), _MOST_STEPS, np.uint8)
-    for root, (low, high) in enumerate(bounds):
-        for label in range(low, high):
-            own, out = costs[label], best[root]
-            for t in range(len(out)):
-                out[t] = min(out[t], own[t])
-    return best
-
-
-@leaf
-def splice_costs(costs: Ints, classes: tuple[int, int, int], start: int, out: Floats) -> None:
-    """Fill ``out[n]`` with the least cost of n frames from `start` in three classes in turn.
-
-    ``D[n, k] = costs[classes[k], start + n - 1] + min(D[n - 1, k], D[n - 1, k - 1])``
-    """
-    first, middle, last = classes
-    a, b, c = np.float32(0), HUGE, HUGE
-    out[0] = HUGE
-    for t in range(start, start + len(out) - 1):
-        c = min(c, b) + np.float32(costs[last, t])
-        b = (min(b, a) if t > start else HUGE) + np.float32(costs[middle, t])
-        a += np.float32(costs[first, t])
-        out[t - start + 1] = c * COST_STEP

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbsr.acoustic.scorer import best_in_any_context
+from tbsr.acoustic.topology import splice_costs
 from tbsr.acoustic.tree import POSITIONS, Tying
 from tbsr.decode.firstpass.lookahead import FRAME_PENALTY, PHONE_PENALTY
-from tbsr.decode.matching.classcosts import best_in_any_context, splice_costs
 from tbsr.lang.lexicon import SILENCE
 from tbsr.runtime.arrays import HUGE, Bools, Floats, Ints, kernel, offsets_of, spans
 from tbsr.templates.database import SILENCE_PIECE

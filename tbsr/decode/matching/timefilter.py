@@ -36,6 +36,7 @@ class Selection(NamedTuple):
     floors: Floats  # (T,) the cost of the best class
     class_costs: Ints  # (classes, T) above the floor, in units of COST_STEP
     guide: Ints  # (phones, 3) the start, phone and end of each on the HMM's lattice, if any
+    scorer_costs: Ints  # as class_costs, by the scorer; of no classes if it has no say
 
 
 def select(
@@ -43,6 +44,7 @@ def select(
     centroids: Floats,
     gate: Bools,
     guide: Ints,
+    scorer_costs: Ints,
     templates: Templates,
     index: Index,
     warping: Warping,
@@ -59,7 +61,7 @@ def select(
     kept = order[within_quota(slots, phones, room, max(1, round(settings.quota * room)))]
     kept.sort()  # back into order of time, in which DTW finds its input in the cache
     costs = class_costs(hits, centroids, index, warping)
-    return Selection(found[kept], middles[kept], *costs, guide)
+    return Selection(found[kept], middles[kept], *costs, guide, scorer_costs)
 
 
 def vote(hits: Hits, templates: Templates, frames: int) -> tuple[Ints, Ints, Floats]:

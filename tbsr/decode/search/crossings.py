@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbsr.acoustic.topology import splice_costs
 from tbsr.acoustic.tree import PLACES
-from tbsr.decode.matching.classcosts import splice_costs
 from tbsr.decode.matching.phonegraph import PhoneGraph
 from tbsr.decode.tokenpassing.traceback import Phones
 from tbsr.lang.lexicon import SILENCE
@@ -17,7 +17,7 @@ class Evidence(NamedTuple):
 
     graph: PhoneGraph
     class_costs: Ints  # (classes, T) by the templates
-    hmm_costs: Ints  # (classes, T) by the HMM; empty if it has no say
+    scorer_costs: Ints  # (classes, T) by the HMM; empty if it has no say
     table: Ints  # (triphones, POSITIONS) Tying.table
     contexts: Ints  # (templates, 2) the first and last class of each template
     splice_weight: float
@@ -65,8 +65,8 @@ def price(evidence: Evidence, t: int, triphone: int, costs: Floats) -> tuple[int
         table = evidence.table
         classes = table[triphone, 0], table[triphone, 1], table[triphone, 2]
         size = graph.durations[high - 1] + 1
-        if len(evidence.hmm_costs):
-            splice_costs(evidence.hmm_costs, classes, t, costs[0, :size])
+        if len(evidence.scorer_costs):
+            splice_costs(evidence.scorer_costs, classes, t, costs[0, :size])
         splice_costs(evidence.class_costs, classes, t, costs[1, :size])
         penalty = 0.0 if phone == SILENCE else evidence.context_penalty
         for arc in range(low, high):

@@ -51,7 +51,7 @@ def weighted_bounds(evidence: Evidence, tying: Tying, weights: Weights) -> Float
     graph, weight = evidence.graph, float(weights.hmm_weight)
     bounds = (1 - weight) * graph.bounds
     if weight:
-        bounds += weight * spliced_bounds(graph.stretches, evidence.hmm_costs, tying)
+        bounds += weight * spliced_bounds(graph.stretches, evidence.scorer_costs, tying)
     return bounds
 
 

@@ -10,7 +10,7 @@ from tbsr.corpus.audio.reading import read_audio
 from tbsr.corpus.audio.samples import Samples
 from tbsr.corpus.utterance import Utterance, is_command
 from tbsr.errors import AudioError
-from tbsr.explain.explanation import Match
+from tbsr.explain.analysis import Match
 
 #: The seconds of its recording that are kept on either side of a template.
 SURROUNDINGS = 0.3

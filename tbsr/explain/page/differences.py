@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.explain.explanation import Reading, Shares, Word
+from tbsr.explain.analysis import Reading, Shares, Word
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 
 

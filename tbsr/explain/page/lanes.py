@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tbsr.explain.explanation import Arc
+from tbsr.explain.analysis import Arc
 
 
 def pack(arcs: Iterable[Arc]) -> list[list[Arc]]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tbsr.explain.explanation import Arc, Match, Phone, Reading, Word
+from tbsr.explain.analysis import Arc, Match, Phone, Reading, Word
 from tbsr.explain.page.clips import SURROUNDINGS, Clip
 from tbsr.explain.page.media import Spectrogram, comfortable_gain, sound
 from tbsr.explain.page.rebuilding import voice_of

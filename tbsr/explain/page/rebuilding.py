@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tbsr.corpus.audio.samples import Samples
-from tbsr.explain.explanation import Match, Phone, Reading
+from tbsr.explain.analysis import Match, Phone, Reading
 from tbsr.explain.page.clips import Clip
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 

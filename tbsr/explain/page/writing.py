@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from tbsr.explain.explanation import Explanation
+from tbsr.explain.analysis import Analysis
 from tbsr.explain.page.clips import SURROUNDINGS, read_clips
 from tbsr.explain.page.differences import find_differences, lead, spelling
 from tbsr.explain.page.lanes import pack
@@ -19,7 +19,7 @@ from tbsr.scoring.wer import align, count_errors
 log = logging.getLogger(__name__)
 
 
-def write_explanation(explanation: Explanation, path: Path, allow_pipes: bool = False) -> None:
+def write_explanation(explanation: Analysis, path: Path, allow_pipes: bool = False) -> None:
     """Write the page. Training audio that cannot be read is named on it, and left out."""
     check_output(path)
     samples, rate = explanation.samples, explanation.rate
@@ -58,7 +58,7 @@ def write_explanation(explanation: Explanation, path: Path, allow_pipes: bool = 
     save_page(path, html)
 
 
-def _comparison(explanation: Explanation) -> dict[str, Any]:
+def _comparison(explanation: Analysis) -> dict[str, Any]:
     """The best reading against the reference, and against its rival."""
     best, rival, reference = explanation.best, explanation.rival, explanation.reference
     heard = spelling(best.words)

@@ -1,20 +1,17 @@
 """Stage 1: the mean-normalised cepstra of every set, and any encoder's frames."""
 
 import logging
-from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
-
-from tbsr.acoustic.fmllr import MOST_FRAMES
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
 from tbsr.frontend.extract import common_rate, extract
-from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, Stream, Subset
+from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, Stream
 from tbsr.frontend.mfcc import MfccFilters, design_filters
 from tbsr.frontend.segments import Segments
 from tbsr.frontend.vad import segment_lengths
+from tbsr.model.parts import Part
 from tbsr.pipeline.encoded import encode_sets, load_encoded
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import TRAIN, is_held_out
@@ -34,7 +31,7 @@ LEAST_MINUTES, LEAST_WITH_ENCODER = 5, 2
 def run(job: Job) -> None:
     task, settings = job.task, job.settings.features
     filters = design_filters(settings.rate or common_rate(task.train), settings)
-    arrays.save(job.out / "front_end", filters)
+    arrays.save(job.part(Part.MFCC_FILTERS), filters)
     unreadable, sets = {}, {}
     for name, utterances in {TRAIN: task.train, **task.evaluated}.items():
         if is_held_out(name):
@@ -67,7 +64,7 @@ def too_little_speech(folder: Path, settings: Settings) -> str | None:
 
 
 def load_filters(job: Job) -> MfccFilters:
-    return arrays.load(job.folder("features") / "front_end", MfccFilters)
+    return arrays.load(job.part(Part.MFCC_FILTERS), MfccFilters)
 
 
 def load_mfcc(job: Job, name: str = TRAIN) -> Frames:
@@ -78,26 +75,6 @@ def load_stream(job: Job, name: str = TRAIN) -> Stream:
     """The frames that are projected."""
     cepstra = load_mfcc(job, name)
     return load_encoded(job, name, cepstra) if job.settings.features.encoder else cepstra
-
-
-def core_of(job: Job, stream: Stream) -> Subset:
-    """The training speech that the HMM and the metric learn from: all, up to `align.hours`.
-
-    Speakers take turns, each with enough at a time to adapt to. What a speaker says again, as in
-    a perturbed copy, waits until all else is taken.
-    """
-    train, lengths, random = job.task.train, stream.lengths, np.random.default_rng(0)
-    speakers = np.unique([u.speaker for u in train], return_inverse=True)[1]
-    repeats, turns = np.empty((2, len(train)), int)
-    said, heard = Counter[object](), Counter[object]()
-    for u in random.permutation(len(train)):
-        repeats[u] = said[speakers[u], train[u].words]
-        turns[u] = heard[speakers[u], repeats[u]] // MOST_FRAMES
-        said[speakers[u], train[u].words] += 1
-        heard[speakers[u], repeats[u]] += lengths[u]
-    order = np.lexsort((random.permutation(speakers.max() + 1)[speakers], turns, repeats))
-    before = (np.cumsum(lengths[order]) - lengths[order])[np.argsort(order)]
-    return Subset(stream, before < job.settings.align.hours * 3600 * FRAMES_PER_SECOND)
 
 
 def load_evaluated(job: Job, name: str) -> list[Floats]:

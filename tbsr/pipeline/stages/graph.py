@@ -5,7 +5,6 @@ from functools import partial
 
 from tbsr.decode.decoder import Decoder
 from tbsr.decode.matching.phonegraph import PhoneGraph
-from tbsr.pipeline.evaluated import parts_for
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.stages import select
 from tbsr.runtime import arrays
@@ -18,7 +17,7 @@ def run(job: Job) -> None:
     for name in job.task.evaluated:
         (job.out / name).mkdir()
         segments, total = select.load_segments(job, name).frames, 0
-        build = partial(_build, job, name, parts_for(job, name).decoder())
+        build = partial(_build, job, name, select.components_for(job, name).decoder())
         for segment, graph in enumerate(
             job.workers.map(build, [*enumerate(segments)], f"DTW, {name}")
         ):
@@ -33,4 +32,6 @@ def load_graph(job: Job, name: str, segment: int) -> PhoneGraph:
 
 def _build(job: Job, name: str, decoder: Decoder, numbered: tuple[int, Floats]) -> PhoneGraph:
     segment, frames = numbered
-    return decoder.graph(decoder.queries(frames), select.load_selection(job, name, segment))
+    return decoder.graph(
+        decoder.queries(frames), select.load_selection(job, name, segment, decoder.tying)
+    )

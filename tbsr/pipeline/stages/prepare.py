@@ -15,6 +15,7 @@ from tbsr.lang.lexicon import Lexicon, save_lexicon, write_lexicon
 from tbsr.lang.lexicon_setup import sentences_in
 from tbsr.lang.ngram import Ngrams, compile_ngrams
 from tbsr.lang.positions import Inventory, suits_positions, with_positions
+from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job, View
 from tbsr.runtime import arrays
 from tbsr.runtime.files import read_json, share, write_json
@@ -44,17 +45,17 @@ def run(job: Job) -> None:
     if positions == "on" or (positions == "auto" and suits_positions(said)):
         lexicon = with_positions(lexicon, said)
         log.info("telling phones apart by their place in the word makes %d", len(lexicon.phones))
-    save_lexicon(job.out / "lexicon.json", lexicon)
-    save_orthography(job.out / "orthography.json", orthography)
-    write_json(job.out / "phones.json", astuple(Inventory.of(given, lexicon)))
+    save_lexicon(job.part(Part.LEXICON), lexicon)
+    save_orthography(job.part(Part.ORTHOGRAPHY), orthography)
+    write_json(job.part(Part.PHONES), astuple(Inventory.of(given, lexicon)))
     for view in job.views:
         if job.task.inputs.lm and view != job.views[0]:
             share(job.out / job.views[0], job.out / view)
             continue
         (job.out / view).mkdir()
         words, ngrams = compile_ngrams(job.task.inputs.lm or _make_lm(job, view), lexicon)
-        write_json(job.out / view / "words.json", words)
-        arrays.save(job.out / view / "ngrams", ngrams)
+        write_json(job.part(Part.WORDS, view), words)
+        arrays.save(job.part(Part.NGRAMS, view), ngrams)
     if not job.task.inputs.lm:
         message = "the language model is a Kneser-Ney %d-gram of the training text; see %s"
         log.info(message, job.settings.prepare.order, job.destination / "final" / LM)
@@ -62,12 +63,11 @@ def run(job: Job) -> None:
 
 
 def load_lexicon(job: Job) -> Lexicon:
-    return lexicons.load_lexicon(job.folder("prepare") / "lexicon.json")
+    return lexicons.load_lexicon(job.part(Part.LEXICON))
 
 
 def load_ngrams(job: Job, view: View) -> tuple[list[str], Ngrams]:
-    folder = job.folder("prepare") / view
-    return read_json(folder / "words.json"), arrays.load(folder / "ngrams", Ngrams)
+    return read_json(job.part(Part.WORDS, view)), arrays.load(job.part(Part.NGRAMS, view), Ngrams)
 
 
 def _make_lm(job: Job, view: View) -> Path:

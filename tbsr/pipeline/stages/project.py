@@ -8,77 +8,62 @@ import numpy as np
 from tbsr.acoustic.aligned_phones import count_pronunciations
 from tbsr.acoustic.gmm import Mixtures
 from tbsr.acoustic.gmm_fitting import fit_mixtures
-from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.tree import FIRST_SPOKEN, Tying
 from tbsr.acoustic.viterbi import Alignment
 from tbsr.frontend.frames import Frames, Stream
 from tbsr.frontend.lda import Projection, fit_projection
 from tbsr.lang.pronunciation_probs import PronunciationCounts
+from tbsr.model.acoustics import GmmKind
+from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job, View
-from tbsr.pipeline.stages import align, features, prepare
+from tbsr.pipeline.stages import align, prepare
 from tbsr.pipeline.training_lattices import load_training_lattices, save_training_lattices
 from tbsr.runtime import arrays
-from tbsr.train import lattice_generation as gathering
+from tbsr.train import lattice_generation
 from tbsr.train.gmm_mce import train_mixtures
-from tbsr.train.sat import Speakers, Transforms
-from tbsr.train.viterbi import Trainer
+from tbsr.train.sat import Speakers, train_adaptively
+from tbsr.train.viterbi import Trainer, scaled_gaussians
 
-#: The speakers' first transforms are fitted in so many rounds, to an HMM with so few Gaussians
-#: that it cannot give any speaker their own.
-FIRST_ROUNDS, FIRST_GAUSSIANS = 3, 2
 #: Mfcc are spliced with so many frames on each side. An encoder has seen its context already.
 CONTEXT = 4
-#: The final HMM has a Gaussian for about so many frames, and no fewer than the aligner.
-FINAL_FRAMES = 85
 
 
 def run(job: Job) -> None:
-    settings, source = job.settings.project, features.core_of(job, features.load_stream(job))
+    settings, source = job.settings.project, align.load_core(job)
     tying, alignment = align.load_alignment(job.folder("align"))
     usual = 0 if job.settings.features.encoder else CONTEXT
     context = usual if settings.context is None else settings.context
     shape = context, max(settings.hmm_dimensions, settings.dimensions)
-    projection = _project(job, "projection", source, tying, alignment, *shape)
+    projection = _project(job, Part.PROJECTION, source, tying, alignment, *shape)
     projected = projection.apply_all(source, job.workers)
     trainer = align.make_trainer(job, projected._replace(values=np.empty_like(projected.values)))
     speakers = Speakers(projected, [u.speaker for u in job.task.train], job.workers)
-
-    def adapt(name: str, transforms: Transforms, rounds: int, gaussians: int) -> Transforms:
-        def step(transforms: Transforms, _: int) -> Transforms:
-            speakers.move(transforms, trainer.frames)
-            hmm = trainer.estimate(tying, trainer.visible(alignment), gaussians)
-            return speakers.refit(transforms, alignment.classes(tying), hmm.mixtures)
-
-        rounds *= job.settings.adapt.enabled
-        transforms = job.journal.iterate(name, transforms, step, rounds)
-        speakers.move(transforms, trainer.frames)
-        return transforms
-
-    transforms = adapt("first adaptation", speakers.start(), FIRST_ROUNDS, FIRST_GAUSSIANS)
-    tying, alignment = trainer.train_triphones(alignment, settings.iterations)
-    few = job.settings.align.gaussians
-    transforms = adapt("adaptation", transforms, 1, few)
+    start, few = (tying, alignment, settings.iterations), job.settings.align.gaussians
+    tying, alignment, transforms = train_adaptively(
+        trainer, speakers, *start, job.settings.adapt.enabled
+    )
     align.save_alignment(job, trainer.frames, tying, alignment)
     for view in job.views:
-        arrays.save(job.out / view / "prior", speakers.prior(transforms, job.visible(view)))
+        arrays.save(job.part(Part.FMLLR_PRIOR, view), speakers.prior(transforms, job.visible(view)))
         if job.settings.adapt.enabled:
             _fit_hmm(job, view, "unadapted", projected, tying, alignment, few)
 
-    reduction = _project(job, "reduction", trainer.frames, tying, alignment, 0, settings.dimensions)
+    reduction = _project(
+        job, Part.REDUCTION, trainer.frames, tying, alignment, 0, settings.dimensions
+    )
     arrays.save(job.out / "frames", reduction.apply_all(trainer.frames, job.workers))
     _generate_lattices(job, trainer, tying, alignment)
-    supported = round(len(projected.values) / tying.classes / FINAL_FRAMES)
-    many = settings.gaussians or max(few, supported)
+    many = settings.gaussians or max(few, scaled_gaussians(len(projected.values), tying.classes))
     for view in job.views:
         likeliest = _fit_hmm(job, view, "ml", trainer.frames, tying, alignment, many)
         lattices = load_training_lattices(job, view)
         training = trainer.frames.values, lattices, settings.mce_iterations, job.workers
         trained = train_mixtures(likeliest, *training, job.journal.part(view))
-        arrays.save(job.out / view / "mixtures/mce", trained)
+        arrays.save(job.part(Part.MIXTURES, view) / "mce", trained)
 
 
 def load_tying(job: Job) -> Tying:
-    return arrays.load(job.folder("project") / "tying", Tying)
+    return arrays.load(job.part(Part.TYING), Tying)
 
 
 def load_frames(job: Job) -> Frames:
@@ -95,7 +80,7 @@ def load_pronunciation_counts(job: Job, view: View) -> PronunciationCounts:
 
 def _project(
     job: Job,
-    name: str,
+    part: Part,
     frames: Stream,
     tying: Tying,
     alignment: Alignment,
@@ -106,27 +91,33 @@ def _project(
     labels = alignment.only(np.array(job.task.fit), frames.lengths).classes(tying)
     labels[labels < FIRST_SPOKEN] = -1
     fit = partial(fit_projection, frames, labels, context, dimensions, job.workers)
-    projection = job.journal.once(name, Projection, fit)
-    arrays.save(job.out / name, projection)
+    projection = job.journal.once(part.file, Projection, fit)
+    arrays.save(job.part(part), projection)
     return projection
 
 
 def _generate_lattices(job: Job, trainer: Trainer, tying: Tying, alignment: Alignment) -> None:
-    hmm = GmmHmm(*trainer.estimate(tying, trainer.visible(alignment), gathering.GAUSSIANS))
+    hmm = trainer.estimate(tying, trainer.visible(alignment), lattice_generation.GAUSSIANS)
     fit, pron_counts = (
         list(compress(job.task.train, job.task.fit)),
         load_pronunciation_counts(job, job.views[0]),
     )
-    language = gathering.training_language(fit, prepare.load_lexicon(job), pron_counts)
+    language = lattice_generation.training_language(fit, prepare.load_lexicon(job), pron_counts)
     save_training_lattices(job, trainer.frames, alignment.classes(tying), hmm, language)
 
 
 def _fit_hmm(
-    job: Job, view: View, kind: str, frames: Frames, tying: Tying, alignment: Alignment, size: int
+    job: Job,
+    view: View,
+    kind: GmmKind,
+    frames: Frames,
+    tying: Tying,
+    alignment: Alignment,
+    size: int,
 ) -> Mixtures:
     """The alignment stays blind to held-out speakers, but the final Gaussians need not."""
     classes = alignment.only(job.visible(view), frames.lengths).classes(tying)
     fit = partial(fit_mixtures, frames.values, classes, tying.classes, size, job.workers)
     mixtures = job.journal.part(view).once(kind, Mixtures, fit)
-    arrays.save(job.out / view / "mixtures" / kind, mixtures)
+    arrays.save(job.part(Part.MIXTURES, view) / kind, mixtures)
     return mixtures

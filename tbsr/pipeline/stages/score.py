@@ -10,10 +10,10 @@ from tbsr.corpus.layouts.kaldi import read_transcripts
 from tbsr.corpus.table import format_table
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.pipeline.job import Job
+from tbsr.pipeline.layout import DETAILS, RECORD, RESULTS
 from tbsr.pipeline.overlap import overlap_of
-from tbsr.pipeline.plan import STAGES
+from tbsr.pipeline.reporting import write_report
 from tbsr.pipeline.stages import features, search
-from tbsr.pipeline.stages.score_report import write_report
 from tbsr.report.scored import Scored, write_labels
 from tbsr.runtime.files import read_json, write_json
 from tbsr.scoring.bootstrap import interval
@@ -24,20 +24,22 @@ log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
+    earlier = (stage for stage in job.folders if stage != job.stage)
+    records = {stage: read_json(job.folder(stage) / RECORD) for stage in earlier}
     results = {
         "sets": {name: _score(job, name) for name in job.task.evaluated},
         "tuned_on": job.task.tuning_name,
         "too_little_speech": features.too_little_speech(job.folder("features"), job.settings),
         "weights": search.load_weights(job)._asdict(),
-        "seconds": {stage.name: job.experiment.record(stage)["seconds"] for stage in STAGES[:-1]},
-        "fingerprint": job.experiment.fingerprint(STAGES[-2]),
+        "seconds": {stage: record["seconds"] for stage, record in records.items()},
+        "fingerprint": records["search"]["fingerprint"],
     }
-    write_json(job.out / "results.json", results)
+    write_json(job.out / RESULTS, results)
     write_report(job, results)
 
 
 def _score(job: Job, name: str) -> dict[str, Any]:
-    utterances, folder = features.load_scored(job, name), job.out / "details" / name
+    utterances, folder = features.load_scored(job, name), job.out / DETAILS / name
     source = search.set_folder(job, name)
     references = {u.id: u.words or () for u in utterances}
     spoken = job.task.lexicon_setup.orthography.spoken

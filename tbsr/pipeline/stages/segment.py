@@ -2,12 +2,15 @@
 
 import logging
 
+from tbsr.frontend.lda import Projection
+from tbsr.model.acoustics import load_aligner
+from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job, View
-from tbsr.pipeline.stages import align, features, project
-from tbsr.pipeline.surplus import with_surplus
+from tbsr.pipeline.stages import align, features, prepare, project
 from tbsr.runtime import arrays
 from tbsr.templates.bank import Bank, build_bank
 from tbsr.templates.database import Templates, cut_templates
+from tbsr.train.surplus import Surplus
 
 log = logging.getLogger(__name__)
 
@@ -16,9 +19,13 @@ def run(job: Job) -> None:
     tying, alignment = align.load_alignment(job.folder("project"))
     rate = int(features.load_filters(job).rate[0])
     templates = cut_templates(project.load_frames(job), alignment, tying, job.task.train, rate)
-    templates = with_surplus(job, templates, tying)
+    # The HMM that aligns the surplus is blind to held-out speakers, as in the earlier stages.
+    aligner = load_aligner(job.locator(job.views[0]), job.settings, prepare.load_lexicon(job))
+    reduction = arrays.load(job.part(Part.REDUCTION), Projection)
+    surplus = Surplus(job.task.train, align.load_core(job), aligner, reduction, rate, job.workers)
+    templates = surplus.added_to(templates, job.settings.segment.examples, job.journal)
     log.info("%d templates, %d frames", len(templates.lengths), len(templates.frames))
-    arrays.save(job.out / "templates", templates)
+    arrays.save(job.part(Part.TEMPLATES), templates)
     for view in job.views:
         own = job.visible(view)[templates.utterances]
         bank = build_bank(templates, own, tying.classes, job.settings.segment.sharpen, job.workers)
@@ -26,7 +33,7 @@ def run(job: Job) -> None:
 
 
 def load_templates(job: Job) -> Templates:
-    return arrays.load(job.folder("segment") / "templates", Templates)
+    return arrays.load(job.part(Part.TEMPLATES), Templates)
 
 
 def load_bank(job: Job, view: View) -> Bank:

@@ -8,10 +8,10 @@ from tbsr.corpus.layouts.kaldi import read_transcripts
 from tbsr.decode.lattices.lattice import Weights
 from tbsr.metric.curves import read_curve
 from tbsr.metric.sparse import SparseMetric
-from tbsr.pipeline.evaluated import parts_for, parts_of
+from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job
-from tbsr.pipeline.plan import REPORT
-from tbsr.pipeline.stages import features, metric
+from tbsr.pipeline.layout import DETAILS, REPORT
+from tbsr.pipeline.stages import features, metric, select
 from tbsr.report.causes import advise
 from tbsr.report.clips import Clip, clip_name, write_clip
 from tbsr.report.figures import Plot, learning_plot, sparsity_plot, tuning_plot
@@ -49,7 +49,7 @@ def write_report(job: Job, results: Mapping[str, Any]) -> None:
 
 
 def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
-    folder = job.out / "details" / name
+    folder = job.out / DETAILS / name
     diagnosis = Diagnosis(
         {key: cause for key, (cause,) in read_transcripts(folder / "causes").items()},
         _unknown_words(job, name),
@@ -65,7 +65,7 @@ def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
 def _write_clips(job: Job, name: str) -> dict[str, Clip]:
     """At the recogniser's sampling rate, so that a hmm hears the band that it heard."""
     utterances = sorted(features.load_scored(job, name), key=lambda utterance: utterance.id)
-    folder, rate = job.out / "details" / name / AUDIO, int(parts_for(job, name).filters.rate[0])
+    folder, rate = job.out / DETAILS / name / AUDIO, select.components_for(job, name).rate
 
     def write(number: int) -> Clip:
         return write_clip(utterances[number], folder / clip_name(number), job.out / REPORT, rate)
@@ -76,15 +76,15 @@ def _write_clips(job: Job, name: str) -> dict[str, Clip]:
 
 def _unknown_words(job: Job, name: str) -> dict[str, str]:
     """Why the recogniser cannot output some of the words of a set."""
-    parts, utterances = parts_for(job, name), job.task.evaluated[name]
+    components, utterances = select.components_for(job, name), job.task.evaluated[name]
     said = list({fold(word) for utterance in utterances for word in utterance.words or ()})
-    numbers = zip(said, parts.language.numbers(said), strict=True)
-    listed = set(map(fold, parts.language.words))
+    numbers = zip(said, components.language.numbers(said), strict=True)
+    listed = set(map(fold, components.language.words))
 
     def reason(word: str) -> str:
         if word in listed:
             return "has a phone that the training speech lacks"
-        return f"is not in the {'language model' if parts.lexicon.find(word) else 'lexicon'}"
+        return f"is not in the {'language model' if components.lexicon.find(word) else 'lexicon'}"
 
     return {word: reason(word) for word, number in numbers if number is None}
 
@@ -94,5 +94,5 @@ def _plots(job: Job, weights: Weights) -> list[Plot]:
     return [
         tuning_plot(read_json(job.folder("search") / "tuning.json")["grid"], weights, tuned_on),
         learning_plot(read_curve(curve) if curve.exists() else None, job.settings.metric, tuned_on),
-        sparsity_plot(arrays.load(parts_of(job, "final").find("metric"), SparseMetric).mask),
+        sparsity_plot(arrays.load(job.part(Part.METRIC), SparseMetric).mask),
     ]

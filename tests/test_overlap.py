@@ -1,6 +1,6 @@
 import numpy as np
 
-from tbsr.scoring.overlap import Speech, repeated_sentences, repeated_speech
+from tbsr.report.overlap import Speech, repeated_sentences, repeated_speech
 
 
 def speech(recording, start, end, words, seed):

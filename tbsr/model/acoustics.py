@@ -1,0 +1,35 @@
+"""The acoustic side of a stored model, which is all that forced alignment needs."""
+
+from typing import Literal
+
+from tbsr.acoustic.adaptation import Adapter, LdaFmllr
+from tbsr.acoustic.aligner import Aligner
+from tbsr.acoustic.fmllr import Prior
+from tbsr.acoustic.gmm import Mixtures
+from tbsr.acoustic.hmm import GmmHmm
+from tbsr.acoustic.tree import Tying
+from tbsr.frontend.lda import Projection
+from tbsr.lang.lexicon import Lexicon
+from tbsr.model.parts import Locator, Part
+from tbsr.runtime import arrays
+from tbsr.settings.sections import Settings
+
+#: Trained by MCE or by maximum likelihood; or for a new speaker's frames, before any fMLLR.
+GmmKind = Literal["mce", "ml", "unadapted"]
+
+
+def load_hmm(find: Locator, kind: GmmKind) -> GmmHmm:
+    mixtures = arrays.load(find(Part.MIXTURES) / kind, Mixtures)
+    return GmmHmm(arrays.load(find(Part.TYING), Tying), mixtures)
+
+
+def load_lda_fmllr(find: Locator, settings: Settings) -> LdaFmllr:
+    projection = arrays.load(find(Part.PROJECTION), Projection)
+    if not settings.adapt.enabled:
+        return LdaFmllr(projection, None)
+    prior = arrays.load(find(Part.FMLLR_PRIOR), Prior)
+    return LdaFmllr(projection, Adapter(load_hmm(find, "unadapted"), load_hmm(find, "ml"), prior))
+
+
+def load_aligner(find: Locator, settings: Settings, lexicon: Lexicon) -> Aligner:
+    return Aligner(load_lda_fmllr(find, settings), load_hmm(find, "ml"), lexicon)
