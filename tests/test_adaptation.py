@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import rosen, rosen_der
 from toy_world import DIMENSIONS
 
-from tbsr.acoustic.adaptation import Adapter
+from tbsr.acoustic.adaptation import FmllrAdapter
 from tbsr.acoustic.fmllr import fit_prior, fit_transform, flat_prior, transformed
 from tbsr.acoustic.lbfgs import minimise
 from tbsr.decode.decoder import ADAPTATION_BEAMS, ADAPTATION_WEIGHTS
@@ -68,7 +68,7 @@ def test_training_speakers_meet_in_one_space_and_held_out_ones_stay_out_of_the_p
 
 def test_each_new_speaker_is_adapted_to_without_transcripts_and_by_themselves(world, workers):
     prior = fit_prior([FLAT.mean + amount * VOICE for amount in (-1, 0, 1)])
-    adapter = Adapter(world.hmm, world.hmm, prior)
+    adapter = FmllrAdapter(world.hmm, world.hmm, prior)
     clean = [world.say(["cab", "bad", "dc"] * 2, 1000 + n)[0] for n in range(4)]
     heard = [spoken_by((-1) ** n, frames) for n, frames in enumerate(clean)]
 

@@ -16,7 +16,7 @@ from tbsr.acoustic.viterbi import Alignment
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.decoder import Decoder
 from tbsr.frontend.frames import Frames
-from tbsr.frontend.lda import Projection
+from tbsr.frontend.projection import Projection
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import SILENCE, Lexicon, Pronunciation
 from tbsr.lang.ngram import compile_ngrams

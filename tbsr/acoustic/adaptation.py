@@ -9,7 +9,7 @@ import numpy as np
 
 from tbsr.acoustic.fmllr import MOST_FRAMES, Prior, fit_transform, transformed
 from tbsr.acoustic.hmm import GmmHmm
-from tbsr.frontend.lda import Projection
+from tbsr.frontend.projection import Projection
 from tbsr.frontend.segments import Segments
 from tbsr.runtime.arrays import Floats, Ints
 from tbsr.runtime.lazy import Computed
@@ -25,7 +25,7 @@ Labeller = Callable[[GmmHmm, int, Floats], Ints]
 
 
 @dataclass(frozen=True)
-class Adapter:
+class FmllrAdapter:
     unadapted: GmmHmm  # for frames as they come
     adapted: GmmHmm  # for frames after their speaker's transform
     prior: Prior
@@ -69,7 +69,7 @@ class Adapter:
 @dataclass(frozen=True)
 class LdaFmllr:
     projection: Projection
-    adapter: Adapter | None
+    adapter: FmllrAdapter | None
 
     def apply(
         self,

@@ -26,7 +26,7 @@ from tbsr.decode.search.crossings import Evidence
 from tbsr.decode.search.graph_search import search
 from tbsr.decode.tokenpassing.tokens import Beams
 from tbsr.decode.tokenpassing.traceback import Phones
-from tbsr.frontend.lda import Projection
+from tbsr.frontend.projection import Projection
 from tbsr.frontend.segments import Segments
 from tbsr.lang.language import Language
 from tbsr.runtime.arrays import HUGE, Floats, Ints

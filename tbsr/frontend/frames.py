@@ -62,6 +62,7 @@ class StoredFrames(NamedTuple):
 
     def write(self, utterance: int, frames: Floats) -> None:
         """Not through a map, on which a full disk would kill the process."""
+        frames = frames.astype(np.float16)
         start = np.load(self.path, "r").offset + int(self.offsets[utterance]) * frames[0].nbytes
         with self.path.open("r+b") as file:
             file.seek(start)

@@ -54,13 +54,6 @@ def design_filters(rate: int, settings: FeatureSettings) -> MfccFilters:
     return MfccFilters(np.array([rate]), *filters)
 
 
-def analyse(filters: MfccFilters, blocks: Iterable[Floats]) -> Mfcc:
-    """All that `analyse_blocks` gives, as one."""
-    empty = Mfcc(np.empty((0, filters.dct.shape[1]), np.float32), np.empty(0, bool))
-    values, loud = zip(empty, *analyse_blocks(filters, blocks), strict=True)
-    return Mfcc(np.concatenate(values), np.concatenate(loud))
-
-
 def analyse_blocks(filters: MfccFilters, blocks: Iterable[Floats]) -> Iterator[Mfcc]:
     """The cepstra of a recording's blocks of samples, once its level is known.
 

@@ -19,7 +19,7 @@ FEWEST_FRAMES = 3
 
 
 def cut_at_pauses(blocks: Iterable[Floats]) -> Iterator[Floats]:
-    """The segments of an utterance whose mfcc come in blocks. If too short for a phone, none."""
+    """The segments of an utterance whose MFCC come in blocks. If too short for a phone, none."""
     held: Floats = np.empty(0)
     levels = None  # of the quiet and the loud frames ahead, once the utterance is known to be long
     for block in blocks:
@@ -34,10 +34,6 @@ def cut_at_pauses(blocks: Iterable[Floats]) -> Iterator[Floats]:
         yield segment
     if len(held) >= FEWEST_FRAMES:
         yield held
-
-
-def segment_lengths(mfcc: Floats) -> list[int]:
-    return [*map(len, cut_at_pauses([mfcc]))]
 
 
 def _pause(energy: Floats, levels: Floats) -> int | None:

@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from tbsr.acoustic.adaptation import Adapter, LdaFmllr
+from tbsr.acoustic.adaptation import FmllrAdapter, LdaFmllr
 from tbsr.acoustic.aligner import Aligner
 from tbsr.acoustic.fmllr import Prior
 from tbsr.acoustic.gmm import Mixtures
 from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.tree import Tying
-from tbsr.frontend.lda import Projection
+from tbsr.frontend.projection import Projection
 from tbsr.lang.lexicon import Lexicon
 from tbsr.model.parts import Locator, Part
 from tbsr.runtime import arrays
@@ -28,7 +28,9 @@ def load_lda_fmllr(find: Locator, settings: Settings) -> LdaFmllr:
     if not settings.adapt.enabled:
         return LdaFmllr(projection, None)
     prior = arrays.load(find(Part.FMLLR_PRIOR), Prior)
-    return LdaFmllr(projection, Adapter(load_hmm(find, "unadapted"), load_hmm(find, "ml"), prior))
+    return LdaFmllr(
+        projection, FmllrAdapter(load_hmm(find, "unadapted"), load_hmm(find, "ml"), prior)
+    )
 
 
 def load_aligner(find: Locator, settings: Settings, lexicon: Lexicon) -> Aligner:

@@ -9,8 +9,8 @@ from tbsr.decode.decoder import Decoder
 from tbsr.errors import TbsrError
 from tbsr.frontend.encoders.encoder import Encoder
 from tbsr.frontend.extraction import FrontEnd
-from tbsr.frontend.lda import Projection
 from tbsr.frontend.mfcc import MfccFilters
+from tbsr.frontend.projection import Projection
 from tbsr.lang.language import Language, Network
 from tbsr.lang.lexicon import Lexicon, load_lexicon
 from tbsr.lang.lookahead import Lookahead

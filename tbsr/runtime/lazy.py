@@ -30,9 +30,10 @@ class Computed(Sequence[Item]):
 
 
 class Spool(Sequence[Floats]):
-    """Arrays of float32 that any thread may add to or read."""
+    """Arrays that any thread may add to or read. They are stored as `kind`, and read as float32."""
 
-    def __init__(self) -> None:
+    def __init__(self, kind: type[np.floating] = np.float32) -> None:
+        self._kind = kind
         self._file, self._lock = SpooledTemporaryFile(IN_MEMORY), threading.Lock()  # noqa: SIM115
         self._places: list[tuple[int, tuple[int, ...]]] = []
         weakref.finalize(self, self._file.close)
@@ -41,7 +42,7 @@ class Spool(Sequence[Floats]):
         """The number under which it can be read."""
         with self._lock:
             self._places.append((self._file.seek(0, 2), array.shape))
-            self._file.write(array.astype(np.float32).tobytes())
+            self._file.write(array.astype(self._kind).tobytes())
             return len(self._places) - 1
 
     def __len__(self) -> int:
@@ -49,8 +50,8 @@ class Spool(Sequence[Floats]):
 
     def __getitem__(self, number: Any) -> Any:
         start, shape = self._places[number]
-        array = np.empty(shape, np.float32)
+        array = np.empty(shape, self._kind)
         with self._lock:
             self._file.seek(start)
             self._file.readinto(array.reshape(-1).data)
-        return array
+        return array.astype(np.float32, copy=False)

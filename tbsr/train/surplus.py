@@ -11,7 +11,7 @@ from tbsr.acoustic.aligner import Aligner
 from tbsr.acoustic.viterbi import Alignment
 from tbsr.corpus.utterance import Utterance
 from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, Subset
-from tbsr.frontend.lda import Projection
+from tbsr.frontend.projection import Projection
 from tbsr.frontend.segments import Segments
 from tbsr.lang.lexicon import SILENCE
 from tbsr.runtime.arrays import Ints, offsets_of
@@ -61,7 +61,7 @@ class Surplus:
     def _batches(self) -> Iterator[Ints]:
         lengths = self.core.whole.lengths
         left = np.flatnonzero(~self.core.chosen & (lengths > 0))
-        left = np.array(sorted(left, key=lambda u: self.utterances[u].speaker), int)
+        left = np.array(sorted(left, key=lambda u: self.utterances[int(u)].speaker), int)
         numbers = offsets_of(lengths[left])[:-1] // BATCH_FRAMES
         return (left[numbers == number] for number in np.unique(numbers))
 

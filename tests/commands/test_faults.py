@@ -46,7 +46,7 @@ ENDINGS = {
 #: The faults that befall one experiment in turn, and what each run has to log before its own.
 MISHAPS = [
     ("SIGINT", "import .*numpy", ""),
-    ("SIGTERM", "open .*cepstra/dev", "stage 0 (prepare): run"),
+    ("SIGTERM", "open .*dev/mfcc", "stage 0 (prepare): run"),
     ("SIGKILL", r"rename .*flat start\.5", "stage 1 (features): run"),
     ("full", r"rename .*alignment\.1", "resuming flat start after iteration 4"),
     ("SIGKILL", r"rename .*\.journal'", "resuming alignment after iteration 1"),

@@ -202,7 +202,7 @@ def test_training_skips_and_lists_what_it_cannot_read(awkward, out, run_argument
     done = tbsr(*run_arguments(out, "--stop-stage=1", train=awkward, dev=None, test=None))
     assert (done.returncode, "train: skipping 2 unreadable" in done.stderr) == (0, True)
     assert [*json.loads((out / "stages/1-features/unreadable.json").read_text())["train"]] == BROKEN
-    assert np.isfinite(np.load(out / "stages/1-features/cepstra/train/values.npy")).all()
+    assert np.isfinite(np.load(out / "stages/1-features/train/mfcc/values.npy")).all()
 
 
 @pytest.mark.parametrize("command", ["transcribe", "align"])

@@ -141,6 +141,7 @@ def test_changed_inputs_make_stale_just_what_depends_on_them(exp, run, corpus, t
         ("templates/bank.py", "456789"),
         ("acoustic/tree.py", "23456789"),
         ("frontend/mfcc.py", "123456789"),
+        ("frontend/encoders/whisper.py", ""),
         ("corpus/audio/mixdown.py", "123456789"),
         ("corpus/annotations/elan.py", ""),
         ("scoring/bootstrap.py", "9"),

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from tbsr.errors import TbsrError
-from tbsr.frontend.encoders.encoder import fit_narrowing, load_network
+from tbsr.frontend.encoders.encoder import load_network
 from tbsr.frontend.encoders.source import find_again, find_encoder
+from tbsr.frontend.projection import fit_pca
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -77,7 +78,7 @@ def test_whisper_on_thirty_seconds_is_its_own_encoder():
 )
 def test_the_family_loads_alike_and_without_the_layers_above(tmp_path, kind, changes):
     network = load_network(save_small(tmp_path, kind, **changes), None)
-    assert network.layer == len(network._model.encoder.layers) == 2
+    assert network.layer == len(network._adapter.model.encoder.layers) == 2
     expected = whole_model(tmp_path, noise(1), 2)[:49]
     np.testing.assert_allclose(network.encode(noise(1), 98)[::2], expected, atol=1e-3)
 
@@ -196,5 +197,5 @@ def test_narrowing_keeps_what_varies_together_whatever_the_scales():
     hidden = random.normal(size=(900, 2))
     frames = hidden @ random.normal(size=(2, 30)) + 0.1 * random.normal(size=(900, 30))
     frames[:, 0] = 1e4 * random.normal(size=900)
-    narrow = fit_narrowing(np.split(frames, 3), 2).apply(frames)
+    narrow = fit_pca(np.split(frames, 3), 2).apply(frames)
     assert np.linalg.lstsq(narrow, hidden - hidden.mean(axis=0))[1].max() < 9

@@ -4,8 +4,7 @@ import pytest
 
 from tbsr.frontend.cmn import CepstralMean
 from tbsr.frontend.frames import splice, with_deltas
-from tbsr.frontend.mfcc import analyse as analyse_all
-from tbsr.frontend.mfcc import design_filters
+from tbsr.frontend.mfcc import Mfcc, analyse_blocks, design_filters
 from tbsr.settings.sections import FeatureSettings
 
 RATE = 16000
@@ -14,6 +13,13 @@ RATE = 16000
 @pytest.fixture(scope="module")
 def filters():
     return design_filters(RATE, FeatureSettings())
+
+
+def analyse_all(filters, blocks):
+    empty = Mfcc(np.empty((0, filters.dct.shape[1]), np.float32), np.empty(0, bool))
+    return Mfcc._make(
+        map(np.concatenate, zip(empty, *analyse_blocks(filters, blocks), strict=True))
+    )
 
 
 def analyse(filters, samples):

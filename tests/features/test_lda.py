@@ -1,8 +1,8 @@
 import numpy as np
 
 from tbsr.frontend.frames import Frames
-from tbsr.frontend.lda import fit_lda, fit_mllt
 from tbsr.frontend.moments import Moments, class_moments
+from tbsr.frontend.projection import fit_lda, fit_mllt
 
 
 def test_lda_finds_the_classes_in_a_wide_stream_with_no_splicing(workers):

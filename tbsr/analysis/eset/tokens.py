@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbsr.corpus.audio.reading import read_blocks
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
-from tbsr.frontend.extract import common_rate, extract
+from tbsr.frontend.extraction import FrontEnd, common_rate
 from tbsr.frontend.frames import Frames, join, with_deltas
 from tbsr.frontend.mfcc import MfccFilters, design_filters
 from tbsr.runtime.arrays import Floats, Ints
@@ -54,12 +55,13 @@ def filters_for(train: Sequence[Utterance]) -> MfccFilters:
 def read_features(
     utterances: Sequence[Utterance], filters: MfccFilters, workers: Workers
 ) -> tuple[Frames, list[str | None]]:
-    """Mfcc with deltas and accelerations, and for each utterance without any, why."""
-    cepstra, unreadable = extract(utterances, filters, workers)
-    frames = join(map(with_deltas, cepstra.each()), cepstra.lengths, 3 * cepstra.values.shape[1])
+    """MFCC with deltas and accelerations, and for each utterance without any, why."""
+    features = FrontEnd(filters).extract(utterances, read_blocks, workers)
+    mfcc = features.in_memory(filters.dct.shape[1])
+    frames = join(map(with_deltas, mfcc.each()), mfcc.lengths, 3 * mfcc.width)
     return frames, [
-        None if length else unreadable.get(u.id, f"{u.source}: this holds no speech")
-        for u, length in zip(utterances, frames.lengths, strict=True)
+        None if length else problem or f"{u.source}: this holds no speech"
+        for u, length, problem in zip(utterances, frames.lengths, features.problems, strict=True)
     ]
 
 

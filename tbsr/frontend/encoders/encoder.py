@@ -1,27 +1,36 @@
 """An encoder as a front end: its frames for segments of speech, narrowed by PCA."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import logging
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from importlib import import_module
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import scipy.linalg
 
-from tbsr.corpus.audio.reading import Reader
+from tbsr.corpus.audio.reading import Reader, read_blocks
 from tbsr.corpus.utterance import Utterance
-from tbsr.frontend.encoders.source import Source, find_again
+from tbsr.frontend.encoders.source import NETWORK, Source, find_again, find_encoder
 from tbsr.frontend.frames import FRAMES_PER_SECOND
-from tbsr.frontend.lda import Projection
+from tbsr.frontend.projection import Projection, fit_pca
 from tbsr.runtime import arrays
-from tbsr.runtime.arrays import Floats
+from tbsr.runtime.arrays import Floats, offsets_of
 from tbsr.runtime.files import read_json, write_json
 from tbsr.runtime.lazy import Spool
 from tbsr.runtime.parallel import Workers, progress, shards
+from tbsr.settings.sections import FeatureSettings
 
 if TYPE_CHECKING:
     from tbsr.frontend.encoders.network import Network
 
+log = logging.getLogger(__name__)
+
+#: The principal components are those of about this many training frames.
+PCA_FRAMES = 10 * 60 * FRAMES_PER_SECOND
 #: The samples of so many utterances at a time wait for the encoder.
 BATCH = 64
 #: A segment's last window reaches this many frames past its end.
@@ -33,6 +42,8 @@ class Encoder:
     source: Source
     network: "Network"
     narrowing: Projection | None = None
+    #: Of the utterances that the narrowing was fitted to, so that none is encoded twice.
+    known: Mapping[Utterance, Sequence[Floats]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, folder: Path, place: str | None = None) -> "Encoder":
@@ -47,6 +58,10 @@ class Encoder:
         arrays.save(folder / "narrowing", self.narrowing)
         record = {"source": self.source._asdict(), "layer": self.network.layer}
         write_json(folder / "encoder.json", record)
+
+    @property
+    def width(self) -> int:
+        return len(self.narrowing.shift) if self.narrowing else self.network.width
 
     def narrowed(self, frames: Floats) -> Floats:
         """At half precision, as an experiment stores them."""
@@ -65,34 +80,46 @@ class Encoder:
             for batch in shards(len(utterances), BATCH):
                 spool = Spool()
 
-                def cut(n: int, spool: Spool = spool) -> list[tuple[int, int]]:
+                def cut(n: int, spool: Spool = spool) -> list[Callable[[], Floats]]:
+                    if known := self.known.get(utterances[n]):
+                        return [frames.copy for frames in known]
                     samples = _cut(read(utterances[n], rate), lengths[n], rate // FRAMES_PER_SECOND)
-                    return [*zip(map(spool.add, samples), lengths[n], strict=True)]
+                    places = zip(map(spool.add, samples), lengths[n], strict=True)
+                    return [partial(self._encode, spool, *place) for place in places]
 
-                def encode(segment: tuple[int, int], spool: Spool = spool) -> Floats:
-                    return self.narrowed(self.network.encode(spool[segment[0]], segment[1]))
-
-                segments = [segment for own in local.map(cut, batch) for segment in own]
-                for frames in local.map(encode, segments):
+                for frames in local.map(operator.call, [*chain(*local.map(cut, batch))]):
                     yield frames
                     bar.update()
 
+    def _encode(self, spool: Spool, place: int, frames: int) -> Floats:
+        return self.narrowed(self.network.encode(spool[place], frames))
+
+
+def fit_encoder(
+    settings: FeatureSettings,
+    utterances: Sequence[Utterance],
+    lengths: Sequence[Sequence[int]],
+    workers: Workers,
+) -> Encoder:
+    """The encoder that the settings name, narrowed by the PCA of a sample of this speech."""
+    source, folder = find_encoder(settings.encoder)
+    wide = Encoder(source, load_network(folder, settings.layer))
+    log.info("taking layer %d of %s", wide.network.layer, source.name)
+    order = np.random.default_rng(0).permutation(len(utterances))
+    sample = order[offsets_of([sum(lengths[u]) for u in order])[:-1] < PCA_FRAMES].tolist()
+    chosen = [utterances[u] for u in sample], [lengths[u] for u in sample]
+    segments = [*wide.encode(*chosen, read_blocks, workers)]
+    encoder = replace(wide, narrowing=fit_pca(segments, settings.width))
+    narrow = map(encoder.narrowed, segments)
+    return replace(
+        encoder, known={u: [*islice(narrow, len(n))] for u, n in zip(*chosen, strict=True)}
+    )
+
 
 def load_network(folder: Path, layer: int | None) -> "Network":
-    from tbsr.frontend.encoders.network import Network
-
-    return Network(folder, layer)
-
-
-def fit_narrowing(segments: Sequence[Floats], width: int) -> Projection:
-    """The principal components of these frames, once each dimension has unit variance."""
-    count = sum(map(len, segments))
-    mean = sum(own.sum(axis=0, dtype=float) for own in segments) / count
-    covariance = sum((own - mean).T @ (own - mean) for own in segments) / count
-    scales = 1 / np.sqrt(np.diag(covariance) + 1e-12)
-    _, axes = scipy.linalg.eigh(scales[:, None] * covariance * scales)
-    matrix = np.ascontiguousarray(scales[:, None] * axes[:, ::-1][:, :width], np.float32)
-    return Projection(np.array([0]), matrix, (-mean @ matrix).astype(np.float32))
+    """By name, so that a model without an encoder depends on none of its code."""
+    network: Network = import_module(NETWORK).Network(folder, layer)
+    return network
 
 
 def _cut(blocks: Iterable[Floats], lengths: Sequence[int], hop: int) -> Iterator[Floats]:

@@ -10,9 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.errors import FileError, TbsrError
+from tbsr.runtime.code_digest import code_digest, file_of
+from tbsr.runtime.files import digest
 
 log = logging.getLogger(__name__)
 
+#: The module that runs an encoder.
+NETWORK = "tbsr.frontend.encoders.network"
 #: Only these files are fetched or read, and never any code.
 CONFIG, EXTRACTOR = "config.json", "preprocessor_config.json"
 #: Where transformers 5 saves the extractor's settings, beside those of a tokeniser.
@@ -77,9 +81,11 @@ def find_again(wanted: Source, place: str | None = None) -> Path:
 
 def local_digest(name: str) -> str:
     """What a stage's fingerprint needs beyond an encoder's name, without asking the Hub."""
-    if name:
-        require_libraries()
-    return _digest(folder, PROCESSOR) if name and (folder := _as_folder(name)).is_dir() else "none"
+    if not name:
+        return "none"
+    require_libraries()
+    files = _digest(folder, PROCESSOR) if (folder := _as_folder(name)).is_dir() else None
+    return digest([files, code_digest([file_of(NETWORK)])])
 
 
 def has_safetensors(folder: Path) -> bool:

@@ -1,18 +1,19 @@
-"""Stage 1: the mean-normalised cepstra of every set, and any encoder's frames."""
+"""Stage 1: the MFCC of every set, and any encoder's frames."""
 
 import logging
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from tbsr.corpus.audio.reading import read_blocks
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
-from tbsr.frontend.extract import common_rate, extract
-from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, Stream
+from tbsr.frontend.encoders.encoder import fit_encoder
+from tbsr.frontend.extraction import Features, FrontEnd, common_rate, read_for_training
+from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, StoredFrames, Stream
 from tbsr.frontend.mfcc import MfccFilters, design_filters
 from tbsr.frontend.segments import Segments
-from tbsr.frontend.vad import segment_lengths
 from tbsr.model.parts import Part
-from tbsr.pipeline.encoded import encode_sets, load_encoded
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import TRAIN, is_held_out
 from tbsr.runtime import arrays
@@ -23,7 +24,7 @@ from tbsr.settings.sections import Settings
 
 log = logging.getLogger(__name__)
 
-UNREADABLE = "unreadable.json"
+UNREADABLE, SEGMENTS = "unreadable.json", "segments.json"
 #: The fewest minutes of training speech that give a usable recogniser, of a hundred words.
 LEAST_MINUTES, LEAST_WITH_ENCODER = 5, 2
 
@@ -32,28 +33,45 @@ def run(job: Job) -> None:
     task, settings = job.task, job.settings.features
     filters = design_filters(settings.rate or common_rate(task.train), settings)
     arrays.save(job.part(Part.MFCC_FILTERS), filters)
-    unreadable, sets = {}, {}
+    front_end, unreadable = FrontEnd(filters), {}
     for name, utterances in {TRAIN: task.train, **task.evaluated}.items():
         if is_held_out(name):
             continue
-        cepstra, unreadable[name] = extract(utterances, filters, job.workers, name == TRAIN)
-        arrays.save(job.out / "cepstra" / name, cepstra)
-        sets[name] = utterances, load_mfcc(job, name)
-        minutes = len(cepstra.values) / FRAMES_PER_SECOND / 60
-        log.info("%s: %d utterances, %.1f minutes", name, len(utterances), minutes)
-        if problems := list(unreadable[name].values()):
-            if len(problems) == len(utterances):
-                raise TbsrError(f"none of the audio of {name} can be read: {problems[0]}")
-            message = "%s: skipping %d unreadable utterances, listed in %s; the first is %s"
-            log.warning(message, name, len(problems), job.destination / UNREADABLE, problems[0])
+        read = read_for_training if name == TRAIN else read_blocks
+        mfcc = front_end.analyse(utterances, read, job.workers)
+        arrays.save(job.out / name / "mfcc", mfcc.in_memory(filters.dct.shape[1]))
+        write_json(job.out / name / SEGMENTS, mfcc.lengths)
+        unreadable[name] = _list_unreadable(job, name, utterances, mfcc)
+        if settings.encoder and name == TRAIN:
+            encoder = fit_encoder(settings, utterances, mfcc.lengths, job.workers)
+            encoder.save(job.part(Part.ENCODER))
+            front_end = FrontEnd(filters, encoder)
+        if front_end.encoder:
+            stored = StoredFrames.create(
+                _encoded(job, name), load_mfcc(job, name).offsets, encoder.width
+            )
+            for number, frames in front_end.encode(mfcc, utterances, read, job.workers).each():
+                stored.write(number, frames)
     write_json(job.out / UNREADABLE, unreadable)
-    if settings.encoder:
-        encode_sets(job, sets)
+
+
+def _list_unreadable(
+    job: Job, name: str, utterances: Sequence[Utterance], mfcc: Features
+) -> dict[str, str]:
+    minutes = sum(map(sum, mfcc.lengths)) / FRAMES_PER_SECOND / 60
+    log.info("%s: %d utterances, %.1f minutes", name, len(utterances), minutes)
+    problems = {u.id: why for u, why in zip(utterances, mfcc.problems, strict=True) if why}
+    if first := next(iter(problems.values()), None):
+        if len(problems) == len(utterances):
+            raise TbsrError(f"none of the audio of {name} can be read: {first}")
+        message = "%s: skipping %d unreadable utterances, listed in %s; the first is %s"
+        log.warning(message, name, len(problems), job.destination / UNREADABLE, first)
+    return problems
 
 
 def too_little_speech(folder: Path, settings: Settings) -> str | None:
     """A sentence for the user, if the training speech in this stage's folder is too little."""
-    seconds = len(arrays.load(folder / "cepstra" / TRAIN, Frames).values) / FRAMES_PER_SECOND
+    seconds = len(arrays.load(folder / TRAIN / "mfcc", Frames).values) / FRAMES_PER_SECOND
     least = LEAST_WITH_ENCODER if settings.features.encoder else LEAST_MINUTES
     if seconds >= 60 * least:
         return None
@@ -68,17 +86,19 @@ def load_filters(job: Job) -> MfccFilters:
 
 
 def load_mfcc(job: Job, name: str = TRAIN) -> Frames:
-    return arrays.load(job.folder("features") / "cepstra" / name, Frames)
+    return arrays.load(job.folder("features") / name / "mfcc", Frames)
 
 
 def load_stream(job: Job, name: str = TRAIN) -> Stream:
     """The frames that are projected."""
-    cepstra = load_mfcc(job, name)
-    return load_encoded(job, name, cepstra) if job.settings.features.encoder else cepstra
+    mfcc = load_mfcc(job, name)
+    return (
+        StoredFrames(_encoded(job, name), mfcc.offsets) if job.settings.features.encoder else mfcc
+    )
 
 
 def load_evaluated(job: Job, name: str) -> list[Floats]:
-    """The cepstra of each utterance of one of `Task.evaluated`."""
+    """The MFCC of each utterance of one of `Task.evaluated`."""
     name, numbers = _stored_as(job, name)
     return [*map(load_mfcc(job, name).of, numbers)]
 
@@ -86,15 +106,16 @@ def load_evaluated(job: Job, name: str) -> list[Floats]:
 def load_segments(job: Job, name: str, every: int = 1) -> Segments:
     """The frames to project, of every so many utterances of one of `Task.evaluated`."""
     name, numbers = _stored_as(job, name)
-    cepstra, stream = load_mfcc(job, name), load_stream(job, name)
-    bounds = [offsets_of(segment_lengths(cepstra.of(u))) for u in numbers[::every]]
+    lengths, stream = read_json(job.folder("features") / name / SEGMENTS), load_stream(job, name)
     places = [
-        (utterance, slice(*rows))
-        for utterance, own in zip(numbers[::every], bounds, strict=True)
-        for rows in pairwise(own)
+        (u, slice(*rows)) for u in numbers[::every] for rows in pairwise(offsets_of(lengths[u]))
     ]
     frames = Computed(lambda segment: stream.of(*places[segment]), len(places))
-    return Segments(frames, [len(own) - 1 for own in bounds])
+    return Segments(frames, [len(lengths[u]) for u in numbers[::every]])
+
+
+def _encoded(job: Job, name: str) -> Path:
+    return job.folder("features") / name / "encoded.npy"
 
 
 def _stored_as(job: Job, name: str) -> tuple[str, list[int]]:

@@ -11,7 +11,7 @@ from tbsr.acoustic.gmm_fitting import fit_mixtures
 from tbsr.acoustic.tree import FIRST_SPOKEN, Tying
 from tbsr.acoustic.viterbi import Alignment
 from tbsr.frontend.frames import Frames, Stream
-from tbsr.frontend.lda import Projection, fit_projection
+from tbsr.frontend.projection import Projection, fit_projection
 from tbsr.lang.pronunciation_probs import PronunciationCounts
 from tbsr.model.acoustics import GmmKind
 from tbsr.model.parts import Part

@@ -2,7 +2,7 @@
 
 import logging
 
-from tbsr.frontend.lda import Projection
+from tbsr.frontend.projection import Projection
 from tbsr.model.acoustics import load_aligner
 from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job, View

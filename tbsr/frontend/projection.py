@@ -1,5 +1,6 @@
-"""The projection to a few discriminating dimensions: LDA, then MLLT."""
+"""Linear projections to fewer dimensions: LDA with MLLT, and PCA."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -90,3 +91,14 @@ def fit_mllt(moments: Moments) -> Floats:
             rows[i] = row / np.sqrt(row @ cofactor)
     pooled = np.tensordot(weights, moments.covariances, axes=1)
     return rows.T / np.sqrt(np.diag(rows @ pooled @ rows.T))
+
+
+def fit_pca(segments: Sequence[Floats], width: int) -> Projection:
+    """The principal components of these frames, once each dimension has unit variance."""
+    count = sum(map(len, segments))
+    mean = sum(frames.sum(axis=0, dtype=float) for frames in segments) / count
+    covariance = sum((frames - mean).T @ (frames - mean) for frames in segments) / count
+    scales = 1 / np.sqrt(np.diag(covariance) + 1e-12)
+    _, axes = scipy.linalg.eigh(scales[:, None] * covariance * scales)
+    matrix = np.ascontiguousarray(scales[:, None] * axes[:, ::-1][:, :width], np.float32)
+    return Projection(np.array([0]), matrix, (-mean @ matrix).astype(np.float32))
