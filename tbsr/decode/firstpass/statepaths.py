@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbsr.acoustic.topology import state_starts
 from tbsr.acoustic.tree import POSITIONS, Tying
 from tbsr.decode.tokenpassing.traceback import Phones
 from tbsr.runtime.arrays import Ints, int64, kernel
@@ -28,21 +29,10 @@ def state_runs(phones: Phones, tying: Tying, class_costs: Ints) -> Runs:
 
 @kernel
 def _divide(classes: Ints, starts: Ints, ends: Ints, costs: Ints) -> Ints:
-    """(phones, 4): the start, the first frames of the second and third class, and the end.
-
-    `b` is the least cost so far of being in the second class, and `c` in the third.
-    """
+    """(phones, 4): the start, the first frames of the second and third class, and the end."""
     bounds = np.empty((len(starts), POSITIONS + 1), np.int32)
     for phone, (first, middle, last) in enumerate(classes):
-        start, impossible = starts[phone], 1 << 40
-        a, b, c = int64(costs[first, start]), impossible, impossible
-        entered = second = third = start
-        for t in range(start + 1, ends[phone]):
-            if b < c:
-                c, second, third = b, entered, t
-            if a < b:
-                b, entered = a, t
-            a, b, c = a + costs[first, t], b + costs[middle, t], c + costs[last, t]
-        bounds[phone, 0], bounds[phone, 1] = start, second
-        bounds[phone, 2], bounds[phone, 3] = third, ends[phone]
+        start, end = int64(starts[phone]), int64(ends[phone])
+        bounds[phone, 1], bounds[phone, 2] = state_starts(costs, (first, middle, last), start, end)
+        bounds[phone, 0], bounds[phone, 3] = start, end
     return bounds

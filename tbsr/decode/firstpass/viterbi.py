@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.acoustic.scorer import COST_STEP
+from tbsr.acoustic.topology import advance, emissions_at
 from tbsr.acoustic.tree import POSITIONS, Tying
 from tbsr.decode.firstpass.lookahead import BLOCK, loop_costs, pair_lookahead, state_lookahead
 from tbsr.decode.lattices.lattice import Lattice, Weights
@@ -47,7 +47,7 @@ class HmmInstance(NamedTuple):
 class Frame(NamedTuple):
     """The sound at one frame and after it."""
 
-    costs: Ints  # (classes,)
+    costs: Ints  # (classes, 1)
     within: Floats  # (position, phone, right) the least cost of the later frames
     before: Floats  # (phone,) the same, if that phone begins at the next frame
     last: bool
@@ -57,7 +57,7 @@ def beam_search(
     class_costs: Ints, tying: Tying, network: Network, weights: Weights, beams: Beams
 ) -> tuple[Lattice, Phones]:
     """The lattice of a segment of speech, from its (classes, T) costs. It always has a path."""
-    sound = np.ascontiguousarray(class_costs.T), *loop_costs(class_costs, tying.ranges)
+    sound = np.ascontiguousarray(class_costs.T)[..., None], *loop_costs(class_costs, tying.ranges)
     weights = Weights(*map(float, weights))
     beams = Beams(float(beams.search), float(beams.lattice), beams.tokens)
     table = tying.table.reshape(-1, POSITIONS)
@@ -154,17 +154,12 @@ def _slot(slots: Ints, moves: list[Move], key: int) -> int:
 
 @kernel
 def _step(instance: HmmInstance, cost: float, step: int, frame: Frame) -> HmmInstance:
-    """``cost[j] = emission(j) + min(cost[j], cost[j - 1])``, where a token may enter state 0."""
-    (a, b, c), (i, j, k), (first, middle, last) = instance.costs, instance.steps, instance.classes
-    c, k = (b, j) if b < c else (c, k)
-    b, j = (a, i) if a < b else (b, j)
-    a, i = (cost, step) if cost < a else (a, i)
-    a += COST_STEP * frame.costs[first]
-    b += COST_STEP * frame.costs[middle]
-    c += COST_STEP * frame.costs[last]
+    """One frame on, at which a token may enter at this cost and step."""
+    emissions = emissions_at(frame.costs, instance.classes, 0)
+    (a, b, c), steps = advance(instance.costs, instance.steps, cost, step, emissions)
     p, r, within = instance.phone, instance.right, frame.within
     estimate = instance.ahead + min(a + within[0, p, r], b + within[1, p, r], c + within[2, p, r])
-    return HmmInstance(*instance[:7], estimate, (a, b, c), (i, j, k))
+    return HmmInstance(*instance[:7], estimate, (a, b, c), steps)
 
 
 @kernel
