@@ -1,13 +1,18 @@
-"""A mixture of diagonal Gaussians for each HMM state."""
+"""A Gaussian mixture model (GMM) with diagonal covariances for each tied state.
+
+A Gaussian's cost is the product of its `gaussian_keys` with a frame's `powers`, and a mixture's is
+the `log_add` of those. Training, alignment and decoding all score by these.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.runtime.arrays import HUGE, Floats, Ints, kernel
+from tbsr.runtime.arrays import HUGE, Floats, Ints, kernel, leaf
 
 #: Costs further apart than this add up to the smaller one. It is 8 log 2.
 SMOOTH_RANGE = np.float32(5.545)
+CURVATURE = np.float32(0.25) / SMOOTH_RANGE
 
 
 class Mixtures(NamedTuple):
@@ -22,10 +27,31 @@ class Mixtures(NamedTuple):
     constants: Floats  # (Gaussians,)
 
     def keys(self) -> Floats:
-        """(Gaussians, 2 D + 1): their product with the `powers` of a frame is its cost."""
-        weighted = self.precisions * self.means
-        constants = self.constants + (weighted * self.means).sum(axis=1)
-        return np.column_stack([-2 * weighted, self.precisions, constants]).astype(np.float32)
+        parameters = self.means, self.precisions, self.constants
+        return gaussian_keys(*(np.asarray(array, np.float32) for array in parameters))
+
+
+@kernel
+def gaussian_constants(weights: Floats, variances: Floats) -> Floats:
+    constants = np.empty(len(weights), np.float32)
+    for g in range(len(weights)):
+        constants[g] = -2 * np.log(weights[g])
+        for d in range(variances.shape[1]):
+            constants[g] += np.log(variances[g, d])
+    return constants
+
+
+@kernel
+def gaussian_keys(means: Floats, precisions: Floats, constants: Floats) -> Floats:
+    """(Gaussians, 2 D + 1): ``[-2 precisions * means, precisions, the cost at 0]``."""
+    count, width = means.shape
+    keys = np.empty((count, 2 * width + 1), np.float32)
+    for g in range(count):
+        keys[g, -1] = constants[g]
+        for d in range(width):
+            keys[g, d], keys[g, width + d] = -2 * precisions[g, d] * means[g, d], precisions[g, d]
+            keys[g, -1] += precisions[g, d] * means[g, d] ** 2
+    return keys
 
 
 def powers(values: Floats) -> Floats:
@@ -33,25 +59,38 @@ def powers(values: Floats) -> Floats:
     return np.column_stack([values, values**2, np.ones(len(values), values.dtype)])
 
 
+@leaf
+def log_add(a: np.float32, b: np.float32) -> np.float32:
+    """``-2 log(exp(-a / 2) + exp(-b / 2))`` to within 0.15, by a parabola that vectorises."""
+    near = max(SMOOTH_RANGE - abs(a - b), np.float32(0))
+    return min(a, b) - CURVATURE * near * near
+
+
+@leaf
+def mixture_cost(keys: Floats, first: int, stop: int, frame: Floats, costs: Floats) -> np.float32:
+    """Of one frame's `powers`, under the Gaussians `first` to `stop`. `costs` gets each one's."""
+    total = HUGE
+    for g in range(first, stop):
+        cost = np.float32(0)
+        for d in range(len(frame)):
+            cost += keys[np.uint64(g), np.uint64(d)] * frame[np.uint64(d)]
+        costs[g - first], total = cost, log_add(total, cost)
+    return total
+
+
 @kernel
 def mixture_costs(keys: Floats, offsets: Ints, frames: Floats) -> Floats:
-    """(states, T): the cost of `powers` of frames under every mixture.
-
-    ``-2 log(exp(-a / 2) + exp(-b / 2))`` is taken as ``min(a, b)`` less a parabola in ``|a - b|``,
-    which is right to 0.15 and vectorises. Each product is small enough to stay in the cache.
-    """
-    costs = np.full((len(offsets) - 1, len(frames)), HUGE)
-    columns, curvature = np.ascontiguousarray(frames.T), np.float32(0.25) / SMOOTH_RANGE
+    """(states, T): the same for all frames and states, by products that stay in the cache."""
+    costs, columns = np.full((len(offsets) - 1, len(frames)), HUGE), np.ascontiguousarray(frames.T)
     for first in range(0, len(costs), 24):
         last = min(first + 24, len(costs))
         products = np.dot(keys[offsets[first] : offsets[last]], columns)
         for state in range(first, last):
             total = costs[state]
             for g in range(offsets[state], offsets[state + 1]):
-                own = products[g - offsets[first]]
+                gaussian = products[g - offsets[first]]
                 for t in range(len(total)):
-                    near = max(SMOOTH_RANGE - abs(total[t] - own[t]), np.float32(0))
-                    total[t] = min(total[t], own[t]) - curvature * near * near
+                    total[t] = log_add(total[t], gaussian[t])
     return costs
 
 
@@ -69,27 +108,22 @@ def expected_parameters(values: Floats, states: Ints, mixtures: Mixtures) -> tup
 def _expected_keys(keys: Floats, offsets: Ints, frames: Floats, states: Ints) -> Floats:
     expected, shares = np.zeros_like(frames), np.empty(np.diff(offsets).max(), np.float32)
     for t, state in enumerate(states):
-        own = keys[offsets[state] : offsets[state + 1]]
-        gaussian_shares(own, frames[t], shares)
-        for g in range(len(own)):
-            for d in range(keys.shape[1]):
-                expected[t, d] += shares[g] * own[g, d]
+        first, stop = offsets[state], offsets[state + 1]
+        gaussian_shares(keys, first, stop, frames[t], shares)
+        for g in range(stop - first):
+            key = keys[first + g]
+            for d in range(len(key)):
+                expected[t, d] += shares[g] * key[d]
     return expected
 
 
-@kernel
-def gaussian_shares(keys: Floats, frame: Floats, shares: Floats) -> float:
-    """The cost of a frame's `powers` under one mixture. It fills `shares` with the posteriors."""
-    best, total = HUGE, np.float32(0)
-    for g in range(len(keys)):
-        cost = np.float32(0)
-        for d in range(len(frame)):
-            cost += keys[g, d] * frame[d]
-        shares[g], best = cost, min(best, cost)
-    for g in range(len(keys)):
-        gap = np.float32(0.5) * (best - shares[g])
+@leaf
+def gaussian_shares(keys: Floats, first: int, stop: int, frame: Floats, shares: Floats) -> None:
+    """Fill `shares` with the posteriors of a mixture's Gaussians, given a frame's `powers`."""
+    cost, total = mixture_cost(keys, first, stop, frame, shares), np.float32(0)
+    for g in range(stop - first):
+        gap = np.float32(0.5) * (cost - shares[g])
         shares[g] = np.exp(gap) if gap > -10 else 0
         total += shares[g]
-    for g in range(len(keys)):
+    for g in range(stop - first):
         shares[g] /= total
-    return best - 2 * np.log(total)

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from tbsr.acoustic.gmm import Mixtures
+from tbsr.acoustic.gmm import Mixtures, gaussian_constants, gaussian_keys
 from tbsr.runtime.arrays import Floats, Ints, group_by, kernel, offsets_of
 from tbsr.runtime.parallel import Workers, shards
 
@@ -42,7 +42,7 @@ def fit_mixtures(
         offsets_of([len(weights) for weights, _, _ in fitted]),
         means,
         1 / variances,
-        np.log(variances).sum(axis=1) - 2 * np.log(weights),
+        gaussian_constants(weights, variances),
     )
 
 
@@ -102,13 +102,7 @@ def _em_step(
 ) -> None:
     """Update a mixture in place. `moments` has the `powers` of a frame in each column."""
     size, width = means.shape
-    keys = np.empty((size, 2 * width + 1), np.float32)
-    for g in range(size):
-        bias = np.log(weights[g])
-        for d in range(width):
-            keys[g, d], keys[g, width + d] = means[g, d] / variances[g, d], -0.5 / variances[g, d]
-            bias -= (np.log(variances[g, d]) + means[g, d] * keys[g, d]) / 2
-        keys[g, -1] = bias
+    keys = gaussian_keys(means, np.float32(1) / variances, gaussian_constants(weights, variances))
     sums = np.dot(_posteriors(np.dot(keys, moments)), moments.T)
     for g in range(size):
         weights[g] = sums[g, -1] / moments.shape[1]
@@ -118,20 +112,20 @@ def _em_step(
 
 
 @kernel
-def _posteriors(scores: Floats) -> Floats:
-    """A softmax of each column, in place. ``(1 + x / 1024) ** 1024`` is an exp that vectorises."""
-    best, totals = scores[0].copy(), np.zeros_like(scores[0])
-    for own in scores:
-        for t in range(len(own)):
-            best[t] = max(best[t], own[t])
-    for own in scores:
-        for t in range(len(own)):
-            share = np.float32(1) + max(own[t] - best[t], np.float32(-30)) / np.float32(1024)
+def _posteriors(costs: Floats) -> Floats:
+    """For each column, in place. ``(1 + x / 1024) ** 1024`` is an exp that vectorises."""
+    best, totals = costs[0].copy(), np.zeros_like(costs[0])
+    for row in costs:
+        for t in range(len(row)):
+            best[t] = min(best[t], row[t])
+    for row in costs:
+        for t in range(len(row)):
+            share = np.float32(1) + max(best[t] - row[t], np.float32(-60)) / np.float32(2048)
             for _ in range(10):
                 share *= share
-            own[t] = share
+            row[t] = share
             totals[t] += share
-    for own in scores:
-        for t in range(len(own)):
-            own[t] /= totals[t]
-    return scores
+    for row in costs:
+        for t in range(len(row)):
+            row[t] /= totals[t]
+    return costs

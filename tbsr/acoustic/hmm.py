@@ -17,8 +17,8 @@ class GmmHmm:
     mixtures: Mixtures
 
     def state_costs(self, frames: Floats) -> Ints:
-        return quantise(mixture_costs(self._keys, self.mixtures.offsets, powers(frames)))[1]
+        return quantise(mixture_costs(self.keys, self.mixtures.offsets, powers(frames)))[1]
 
     @cached_property
-    def _keys(self) -> Floats:
+    def keys(self) -> Floats:
         return self.mixtures.keys()

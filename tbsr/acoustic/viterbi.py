@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tbsr.acoustic.gmm import Mixtures
+from tbsr.acoustic.gmm import mixture_cost, powers
 from tbsr.acoustic.hmm import GmmHmm
 from tbsr.acoustic.transcript_graph import TranscriptGraph
 from tbsr.acoustic.tree import POSITIONS, Tying
@@ -29,12 +29,12 @@ class Alignment(NamedTuple):
 
 def force_align(values: Floats, graph: TranscriptGraph, hmm: GmmHmm, beam: float) -> Alignment:
     """The cheapest way through the transcript, with a wider beam if the first finds none."""
-    tying, mixtures = hmm.tying, hmm.mixtures
+    tying, points = hmm.tying, powers(values)
     triphones = np.ravel_multi_index(tuple(graph.triphones.T), tying.table.shape[:-1])
     units = (triphones[:, None] * POSITIONS + np.arange(POSITIONS)).ravel()
     classes = tying.table.ravel()[units]
     for width in (beam, RETRY * beam):
-        path = _viterbi(values, graph, classes, mixtures, width)
+        path = _viterbi(points, graph, classes, hmm.keys, hmm.mixtures.offsets, width)
         if len(path):
             return Alignment(units[path], graph.words[path // POSITIONS])
     return Alignment(np.full(len(values), -1), np.full(len(values), -1))
@@ -42,14 +42,14 @@ def force_align(values: Floats, graph: TranscriptGraph, hmm: GmmHmm, beam: float
 
 @kernel
 def _viterbi(
-    values: Floats, graph: TranscriptGraph, classes: Ints, mixtures: Mixtures, beam: float
+    points: Floats, graph: TranscriptGraph, classes: Ints, keys: Floats, offsets: Ints, beam: float
 ) -> Ints:
     """The state of each frame, or nothing if no path ends. State s is of node s // POSITIONS.
 
     ``cost[t, s] = emission(t, s) + min(cost[t - 1, s], cost[t - 1, any state that leads to s])``,
     computed only in the band of states that the beam leaves alive.
     """
-    nodes, frames = len(graph.words), len(values)
+    nodes, frames = len(graph.words), len(points)
     reach = np.zeros(nodes + 1, np.int64)  # the last node that each leads to; the start is last
     for node in range(nodes):
         reach[node] = node
@@ -59,20 +59,22 @@ def _viterbi(
     old[-1] = 0  # the start
     came_from = [np.empty(0, np.int32) for _ in range(frames)]
     bands = np.zeros(frames, np.int64)
-    emissions = np.zeros(len(mixtures.offsets), np.float32)
-    emitted_at = np.full(len(mixtures.offsets), -1)
+    emissions = np.zeros(len(offsets), np.float32)
+    emitted_at = np.full(len(offsets), -1)
+    scratch = np.empty(len(keys), np.float32)
     low, high = 0, (reach[-1] + 1) * POSITIONS
     for t in range(frames):
         bands[t], came_from[t] = low, np.empty(high - low, np.int32)
-        sources = came_from[t]
+        sources, point = came_from[t], points[t]
         best = HUGE
         for state in range(low, high):
             source = _best_source(old, graph, state)
             if old[source] < HUGE:
-                own = classes[state]
-                if emitted_at[own] != t:
-                    emitted_at[own], emissions[own] = t, _emission(values, t, mixtures, own)
-                new[state], sources[state - low] = old[source] + emissions[own], source
+                tied = classes[state]
+                if emitted_at[tied] != t:
+                    emitted_at[tied], first, stop = t, offsets[tied], offsets[tied + 1]
+                    emissions[tied] = mixture_cost(keys, first, stop, point, scratch)
+                new[state], sources[state - low] = old[source] + emissions[tied], source
                 best = min(best, new[state])
         old[low:high] = old[-1] = HUGE
         band, low, high = range(low, high), high, 0
@@ -98,17 +100,4 @@ def _best_source(costs: Floats, graph: TranscriptGraph, state: int) -> int:
         source = (graph.sources[arc] + 1) * POSITIONS - 1
         if costs[source] < costs[best]:
             best = source
-    return best
-
-
-@kernel
-def _emission(values: Floats, t: int, mixtures: Mixtures, state: int) -> np.float32:
-    """The cost of frame t under the state's best Gaussian."""
-    best = HUGE
-    for g in range(mixtures.offsets[state], mixtures.offsets[state + 1]):
-        cost = mixtures.constants[g]
-        for d in range(values.shape[1]):
-            gap = values[t, d] - mixtures.means[g, d]
-            cost += mixtures.precisions[g, d] * gap * gap
-        best = min(best, cost)
     return best

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tbsr.acoustic.gmm import Mixtures, gaussian_shares, powers
+from tbsr.acoustic.gmm import Mixtures, gaussian_shares, mixture_cost, powers
 from tbsr.runtime.arrays import Floats, Ints, kernel
 from tbsr.runtime.journal import NO_JOURNAL, Journal
 from tbsr.runtime.parallel import Workers
@@ -79,8 +79,8 @@ def _updated(mixtures: Mixtures, statistics: Floats) -> Mixtures:
 def _costs(keys: Floats, offsets: Ints, points: Floats, frames: Ints, classes: Ints) -> Floats:
     costs, shares = np.empty(len(frames), np.float32), np.empty(len(keys), np.float32)
     for cell, state in enumerate(classes):
-        own = keys[offsets[state] : offsets[state + 1]]
-        costs[cell] = gaussian_shares(own, points[frames[cell]], shares)
+        first, stop = offsets[state], offsets[state + 1]
+        costs[cell] = mixture_cost(keys, first, stop, points[frames[cell]], shares)
     return costs
 
 
@@ -94,7 +94,7 @@ def _statistics(
     for cell, state in enumerate(classes):
         if abs(weights[cell]) > 1e-3:
             first, point = offsets[state], points[frames[cell]]
-            gaussian_shares(keys[first : offsets[state + 1]], point, shares)
+            gaussian_shares(keys, first, offsets[state + 1], point, shares)
             for g in range(offsets[state + 1] - first):
                 own, weight = sums[first + g], weights[cell] * shares[g]
                 own[-1] += max(-weight, 0)

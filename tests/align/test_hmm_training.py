@@ -32,7 +32,7 @@ def test_held_out_speech_is_aligned_but_leaves_no_trace_in_the_hmm(world, worker
         tying, alignment = trainer.train_triphones(trainer.flat_start(), 1)
         assert (alignment.units >= 0).all()
         hmms.append(trainer.estimate(tying, trainer.visible(alignment), 2))
-    np.testing.assert_equal(*hmms)
+    np.testing.assert_equal(*((hmm.tying, hmm.mixtures) for hmm in hmms))
 
 
 def test_a_tree_splits_on_the_context_that_matters_and_generalises():

@@ -26,7 +26,8 @@ def random_hmm(random):
 
 def emissions(values, mixtures):
     costs = ((values[:, None] - mixtures.means) ** 2 * mixtures.precisions).sum(axis=2)
-    return (costs + mixtures.constants).reshape(len(values), CLASSES, 2).min(axis=2)
+    a, b = (costs + mixtures.constants).reshape(len(values), CLASSES, 2).transpose(2, 0, 1)
+    return np.minimum(a, b) - np.maximum(5.545 - abs(a - b), 0) ** 2 / (4 * 5.545)
 
 
 def cheapest_by_enumeration(costs, table):

@@ -187,7 +187,7 @@ def test_expected_errors_against_every_path(world):
 
 @pytest.mark.parametrize("settings", [MetricSettings(), PAPER_FORM], ids=["squared", "root"])
 def test_the_gradient_over_confusions_against_finite_differences(noisy, workers, settings):
-    batch = batches_of(noisy, "lattices", noisy.metric, settings, workers)[0]
+    batch = batches_of(noisy, "confusions", noisy.metric, settings, workers)[0]
     gradient = batch(noisy.metric).gradient
     direction = 3e-3 * gradient / np.abs(gradient).max()
     up, down = (
@@ -197,7 +197,7 @@ def test_the_gradient_over_confusions_against_finite_differences(noisy, workers,
     assert (gradient * direction).sum() == pytest.approx((up - down) / 2, rel=0.03)
 
 
-@pytest.mark.parametrize("rivals", ["classes", "lattices"])
+@pytest.mark.parametrize("rivals", ["classes", "confusions"])
 @pytest.mark.parametrize(("kind", "sparse"), [("mce-diagonal", False), ("mce-sparse", True)])
 def test_training_lowers_the_loss_and_keeps_the_shape(noisy, workers, rivals, kind, sparse):
     settings = MetricSettings(kind=kind, epochs=10)
