@@ -20,7 +20,7 @@ EM_STEPS = 2
 FRAMES_PER_PASS = 2000, 2 * MOST_FRAMES
 
 
-#: The tied state of each frame, given an HMM, a segment's number and its frames.
+#: The tied state of each frame, given a GMM-HMM, a segment's number and its frames.
 Labeller = Callable[[GmmHmm, int, Floats], Ints]
 
 
@@ -44,7 +44,7 @@ class FmllrAdapter:
         lengths = [*map(len, segments.frames)]
         for hmm, most in zip((self.unadapted, self.adapted), FRAMES_PER_PASS, strict=True):
             samples = [_sample(group, lengths, most) for group in groups]
-            sampled = [segment for own in samples for segment in own]
+            sampled = [segment for sample in samples for segment in sample]
             find = partial(_label_segment, label, hmm, moved)
             labels = dict(zip(sampled, workers.map(find, sampled, "adapting"), strict=True))
             fit = partial(self._fit, segments.frames, labels)

@@ -31,7 +31,7 @@ def count_pronunciations(
     utterances: Sequence[Utterance],
     lexicon: Lexicon,
 ) -> PronunciationCounts:
-    """How the known words of the aligned utterances were said."""
+    """How the words of the aligned utterances were pronounced, OOV words aside."""
     starts, _ = aligned_phones(alignment, offsets)
     starts = starts[alignment.words[starts] >= 0]
     owners = np.searchsorted(offsets, starts, side="right") - 1

@@ -1,4 +1,4 @@
-"""Aligning new speech with its transcripts, by a trained model's HMM."""
+"""Aligning new speech with its transcripts, by a trained model's GMM-HMM."""
 
 import logging
 from collections import Counter
@@ -24,10 +24,10 @@ MISFIT = "the audio does not fit its transcript; check that they belong together
 
 
 def warn_of_oov(utterances: Sequence[Utterance], lexicon: Lexicon) -> None:
-    unknown = Counter(word for u in utterances for word in u.words or () if not lexicon.find(word))
-    if unknown:
+    oov = Counter(word for u in utterances for word in u.words or () if not lexicon.find(word))
+    if oov:
         message = "%d words are not in the lexicon, and are aligned as noise: %s"
-        log.warning(message, len(unknown), shorten(" ".join(dict(unknown.most_common())), 400))
+        log.warning(message, len(oov), shorten(" ".join(dict(oov.most_common())), 400))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""Feature-space maximum likelihood linear regression, with a prior for when speech is scarce.
+"""fMLLR: feature-space maximum likelihood linear regression, with a prior for scarce speech.
 
 A transform W, (D, D + 1), takes a frame x to ``W [x, 1]``. It maximises the likelihood of a
-speaker's frames under the HMM states that they were aligned to, times a Gaussian prior. The prior
+speaker's frames under the tied states that they were aligned to, times a Gaussian prior. The prior
 is wide in the directions in which the training speakers differ, and narrow in all others. So a
 few seconds of speech move the transform in those directions only, and minutes move it freely.
 """
@@ -79,9 +79,9 @@ def transformed(values: Floats, transform: Floats) -> Floats:
 def fit_transform(
     values: Floats, classes: Ints, start: Floats, mixtures: Mixtures, prior: Prior
 ) -> Floats:
-    """One speaker's transform, from their frames and each one's class.
+    """One speaker's fMLLR transform, from their frames and each one's tied state.
 
-    It is a step of EM: `start` decides which Gaussians of its class a frame belongs to.
+    It is a step of EM: `start` decides which Gaussians of its state a frame belongs to.
     """
     spoken, silent = np.flatnonzero(classes >= FIRST_SPOKEN), np.flatnonzero(classes == SILENT)
     if not len(spoken):

@@ -1,4 +1,4 @@
-"""Fitting each state's mixture to its frames, by maximum likelihood."""
+"""Fitting each tied state's GMM to its frames, by maximum likelihood."""
 
 from functools import cache
 
@@ -36,7 +36,7 @@ def fit_mixtures(
         return _fit_mixture(values[_thin(rows)], size, floor)
 
     found = workers.map(lambda some: [*map(fit, some)], shards(count, 8), "Gaussians")
-    fitted = [own for some in found for own in some]
+    fitted = [mixture for some in found for mixture in some]
     weights, means, variances = (np.concatenate(part) for part in zip(*fitted, strict=True))
     return Mixtures(
         offsets_of([len(weights) for weights, _, _ in fitted]),

@@ -20,26 +20,28 @@ class Scorer(Protocol):
 
 @kernel
 def quantise(costs: Floats) -> tuple[Floats, Ints]:
-    """Each frame's least cost, and the steps above that, from costs of (classes, T)."""
+    """Each frame's least cost, and the steps above that, from costs of (tied states, T)."""
     floors, steps = np.full(costs.shape[1], HUGE), np.empty(costs.shape, np.uint8)
-    for own in costs:
+    for state_costs in costs:
         for t in range(len(floors)):
-            floors[t] = min(floors[t], own[t])
+            floors[t] = min(floors[t], state_costs[t])
     for row in range(len(costs)):
-        own, out = costs[row], steps[row]
+        state_costs, out = costs[row], steps[row]
         for t in range(len(floors)):
-            out[t] = np.int32(min((own[t] - floors[t]) / COST_STEP + np.float32(0.5), _MOST_STEPS))
+            out[t] = np.int32(
+                min((state_costs[t] - floors[t]) / COST_STEP + np.float32(0.5), _MOST_STEPS)
+            )
     return floors, steps
 
 
 @kernel
 def best_in_any_context(costs: Ints, ranges: Ints) -> Ints:
-    """(phones * POSITIONS, T): the cost of each position of each phone in its best class."""
+    """(phones * POSITIONS, T): the cost of each position of each phone in its best tied state."""
     bounds = ranges.reshape(-1, 2)
     best = np.full((len(bounds), costs.shape[1]), _MOST_STEPS, np.uint8)
     for root, (low, high) in enumerate(bounds):
         for label in range(low, high):
-            own, out = costs[label], best[root]
+            state_costs, out = costs[label], best[root]
             for t in range(len(out)):
-                out[t] = min(out[t], own[t])
+                out[t] = min(out[t], state_costs[t])
     return best

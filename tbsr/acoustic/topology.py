@@ -29,7 +29,7 @@ def advance(
 
 @leaf
 def emissions_at(costs: Ints, classes: Marks, t: int) -> Costs:
-    """Those of a phone's classes, from a scorer's (classes, T) costs."""
+    """Those of a phone's tied states, from a scorer's (tied states, T) costs."""
     first, middle, last = classes
     return (
         COST_STEP * np.float32(costs[first, t]),

@@ -26,7 +26,7 @@ class TranscriptGraph(NamedTuple):
 
 
 def pronounce(words: Sequence[str], lexicon: Lexicon) -> list[list[tuple[int, ...]]]:
-    """Each word's pronunciations. One phone stands for any word that the lexicon lacks."""
+    """Each word's pronunciations. One phone stands for any OOV word."""
     return [
         [variant.phones for variant in lexicon.entries[found]] if found else [(UNKNOWN,)]
         for found in map(lexicon.find, words)

@@ -23,7 +23,7 @@ PLACE_QUESTIONS = np.array([[(bits >> n) & 1 for n in range(PLACES)] for bits in
 
 
 class Tying(NamedTuple):
-    """The trees, as a table. Their leaves are the HMM's states and the metric's classes.
+    """The trees, as a table. Their leaves are the HMM's tied states and the metric's classes.
 
     A flat index into the table is a *unit*, and a unit divided by POSITIONS is a *triphone*.
     """
@@ -78,15 +78,15 @@ def grow_trees(values: Floats, units: Ints, phones: int, leaves: int, places: bo
     queue: list[tuple[float, int, _Leaf, int]] = []
 
     def consider(leaf: _Leaf) -> None:
-        own = statistics[leaf.members]
+        leaf_stats = statistics[leaf.members]
         yes = np.concatenate(
             [
-                masks @ sums_by_label(own, side[leaf.members], masks.shape[1])
+                masks @ sums_by_label(leaf_stats, side[leaf.members], masks.shape[1])
                 for masks, side in zip(questions, sides, strict=False)
             ]
         )
-        no = own.sum(axis=0) - yes
-        gains = _cost(own.sum(axis=0), floor) - _cost(yes, floor) - _cost(no, floor)
+        no = leaf_stats.sum(axis=0) - yes
+        gains = _cost(leaf_stats.sum(axis=0), floor) - _cost(yes, floor) - _cost(no, floor)
         gains[np.minimum(yes[:, 0], no[:, 0]) < FRAMES_PER_LEAF] = 0
         if gains.max() <= 0 or leaf.root // POSITIONS in (SILENCE, UNKNOWN):
             done.append(leaf)
@@ -141,10 +141,12 @@ def _questions(monophones: Floats, floor: Floats) -> Floats:
     for position in range(POSITIONS):
         clusters = np.eye(phones)
         while len(clusters) > 2:
-            own = clusters @ monophones[position::POSITIONS]
-            own *= 1000 / np.maximum(own[:, :1], 1)  # rare phones weigh as much as common ones
-            costs = _cost(own, floor)
-            losses = _cost(own[:, None] + own, floor) - costs[:, None] - costs
+            pooled = clusters @ monophones[position::POSITIONS]
+            pooled *= 1000 / np.maximum(
+                pooled[:, :1], 1
+            )  # rare phones weigh as much as common ones
+            costs = _cost(pooled, floor)
+            losses = _cost(pooled[:, None] + pooled, floor) - costs[:, None] - costs
             np.fill_diagonal(losses, np.inf)
             pair = list(divmod(int(losses.argmin()), len(clusters)))
             found.append(clusters[pair].sum(axis=0))

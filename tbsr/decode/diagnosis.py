@@ -13,14 +13,14 @@ from tbsr.decode.search.crossings import Evidence
 from tbsr.decode.search.graph_search import search
 from tbsr.decode.tokenpassing.tokens import Beams
 from tbsr.decode.tokenpassing.traceback import Phones
-from tbsr.lang.language import Language, Network
+from tbsr.lang.language import Language, SearchNetwork
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import build_lookahead
 from tbsr.lang.ngram import FORBIDDEN, sentence_model
 from tbsr.runtime.arrays import Ints, kernel
 
-#: Why the right words were not found: one is outside the vocabulary; the phone graph cannot spell
-#: them; they score better than the words found, but were pruned; or they score worse.
+#: Why the right words were not found: one is out of vocabulary (OOV); the phone graph cannot
+#: spell them; they score better than the words found, but were pruned; or they score worse.
 Cause = Literal["vocabulary", "graph", "search", "model"]
 #: The reference's own search is as good as unpruned.
 WIDE = Beams(search=1e4, lattice=0.0, tokens=10**6)
@@ -48,7 +48,8 @@ def find_cause(
     if not forced:
         return "graph"
     right, found = (
-        least_costs(own, arc_costs(own, weights))[0][-1] for own in (forced[0], lattice)
+        least_costs(searched, arc_costs(searched, weights))[0][-1]
+        for searched in (forced[0], lattice)
     )
     return "search" if right < found - TOLERANCE else "model"
 
@@ -56,7 +57,7 @@ def find_cause(
 def forced_language(language: Language, words: Sequence[int]) -> Language:
     """One in which nothing but this sentence may be said, at its usual cost."""
     tree, only = language.network.tree, sentence_model(language.network.ngrams, words)
-    return language._replace(network=Network(tree, only, build_lookahead(tree, only)))
+    return language._replace(network=SearchNetwork(tree, only, build_lookahead(tree, only)))
 
 
 def forced_search(

@@ -43,12 +43,12 @@ def phone_decoder(decoder: Decoder, inventory: Inventory) -> Decoder:
 
 def _language(templates: Templates, inventory: Inventory) -> Language:
     spoken = templates.phones > UNKNOWN
-    heard, said = np.unique(templates.phones[spoken], return_inverse=True)
-    names, numbers = np.unique(np.array(inventory.plain)[heard], return_inverse=True)
+    seen, said = np.unique(templates.phones[spoken], return_inverse=True)
+    names, numbers = np.unique(np.array(inventory.plain)[seen], return_inverse=True)
     lengths = np.unique(templates.utterances[spoken], return_counts=True)[1]
     words = names.tolist()
     ngrams = compile_sections(*estimate(words, numbers[said], lengths, ORDER), words)
-    pairs = zip(heard.tolist(), numbers.tolist(), strict=True)
+    pairs = zip(seen.tolist(), numbers.tolist(), strict=True)
     return build_language(words, ngrams, [Ending((p,), n, (0.0, PAUSE_COST)) for p, n in pairs])
 
 

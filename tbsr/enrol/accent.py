@@ -14,7 +14,7 @@ from tbsr.frontend.moments import sums_by_label
 from tbsr.runtime.arrays import Floats, Ints
 
 #: The variance of a class's own offset and of the one that it shares, where that of frames is 1.
-OWN, SHARED = 0.02, 0.05
+INDIVIDUAL, SHARED = 0.02, 0.05
 #: The squared distance at which sharing has fallen to 1 / e, over the median between classes.
 REACH = 0.3
 #: A run of n frames in one class says as much as n ** (1 - this) independent ones.
@@ -33,7 +33,7 @@ def class_offsets(frames: Floats, classes: Ints, mixtures: Mixtures) -> Floats:
     means /= sizes[:, None]
     distances = cdist(means, means[seen], "sqeuclidean")
     covariances = SHARED * np.exp(-distances / (REACH * np.median(distances) + 1e-9))
-    covariances[seen, np.arange(len(seen))] += OWN
+    covariances[seen, np.arange(len(seen))] += INDIVIDUAL
     noisy = covariances[seen] + np.diag(1 / counts[seen])
     offsets = covariances @ solve(noisy, sums[seen] / counts[seen, None], assume_a="pos")
     offsets[:FIRST_SPOKEN] = 0

@@ -27,12 +27,12 @@ def extended_index(
 
     def renew(label: int) -> Floats:
         run = slice(*bounds[label : label + 2])
-        own, new = frames[run], ~old[run]
-        own[~new] += offsets[label]
+        members, new = frames[run], ~old[run]
+        members[~new] += offsets[label]
         if new.any() and neighbours > 1:
             raw = templates.frames[order[run]] + offsets[label] * ~new[:, None]
-            own[new] = KEPT * own[new] + (1 - KEPT) * sharpen(raw, neighbours, own[new])
-        return templates.frames[order[run]].sum(axis=0) / max(len(own), 1) + offsets[label]
+            members[new] = KEPT * members[new] + (1 - KEPT) * sharpen(raw, neighbours, members[new])
+        return templates.frames[order[run]].sum(axis=0) / max(len(members), 1) + offsets[label]
 
     means = np.array(list(workers.map(renew, range(len(matrices)))), np.float32)
     return build_index(templates, Bank(frames, bounds, order.astype(np.int32), means), matrices)

@@ -102,7 +102,7 @@ def _align(
         else:
             reason = MISFIT if utterance.words else "its transcript is empty"
             problems.append(problem or f"{utterance.id}: {reason}")
-    if not any(own.classes(aligner.hmm.tying).max() >= FIRST_SPOKEN for *_, own in kept):
+    if not any(path.classes(aligner.hmm.tying).max() >= FIRST_SPOKEN for *_, path in kept):
         reason = problems[0] if problems else "none has a pronunciation; give some with --lexicon"
         raise TbsrError(f"no word could be enrolled: {reason}")
     if problems:
@@ -114,7 +114,7 @@ def _align(
 
 
 def _write_hmm(components: Components, speech: _Speech, find: Locator) -> Floats:
-    """Move the HMM toward the speakers, and return its classes' offsets."""
+    """Move the GMMs toward the speakers, and return its classes' offsets."""
     likeliest = load_hmm(components.find, "ml")
     classes = speech.alignment.classes(likeliest.tying).astype(np.int64)
     offsets = class_offsets(speech.frames.values, classes, likeliest.mixtures)

@@ -20,8 +20,8 @@ def extended_lexicon(
 ) -> tuple[Lexicon, list[str]]:
     """The model's lexicon with the user's entries over it, and the words that must be sayable.
 
-    A transcript's word that neither has is pronounced as in training with no lexicon: by its
-    letters or from CMUdict, if the model has those phones.
+    A transcript's OOV word goes through G2P, as in training with no lexicon: it is pronounced by
+    its letters or from CMUdict, if the model has those phones.
     """
     entries, added = dict(components.lexicon.entries), []
     if given:
@@ -30,17 +30,17 @@ def extended_lexicon(
         }
         added = new_words(components.lexicon, given)
     lexicon, said = Lexicon(components.lexicon.phones, entries), usual_spellings(sentences)
-    if lacking := [word for word in said if not lexicon.find(word)]:
-        found, origin = _pronounced(components, lacking)
+    if oov := [word for word in said if not lexicon.find(word)]:
+        found, origin = _g2p(components, oov)
         if found.entries:
             log.info("taking from %s: %s", origin, shorten(" ".join(found.entries), 200))
-            own = in_model_phones(found, origin, components.inventory, components.pron_counts)
-            lexicon = Lexicon(lexicon.phones, entries | own.entries)
+            generated = in_model_phones(found, origin, components.inventory, components.pron_counts)
+            lexicon = Lexicon(lexicon.phones, entries | generated.entries)
     wanted = (lexicon.find(word) for word in [*added, *said])
     return lexicon, [word for word in dict.fromkeys(wanted) if word and lexicon.is_spoken(word)]
 
 
-def _pronounced(components: Components, words: Sequence[str]) -> tuple[Lexicon, str]:
+def _g2p(components: Components, words: Sequence[str]) -> tuple[Lexicon, str]:
     phones, letters = components.inventory.plain, components.settings.prepare.letters
     if components.orthography.spelt:
         return letter_lexicon(words, letters, components.orthography.marks, phones), "their letters"

@@ -1,4 +1,4 @@
-"""Mel cepstra, and their mean normalisation."""
+"""Mel-frequency cepstral coefficients (MFCC)."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class MfccFilters(NamedTuple):
 
 
 class Mfcc(NamedTuple):
-    """An utterance or a part of one, before normalisation."""
+    """An utterance or a part of one, before CMN."""
 
     values: Floats  # (frames, cepstra)
     loud: Bools  # (frames,) probably speech
@@ -55,7 +55,7 @@ def design_filters(rate: int, settings: FeatureSettings) -> MfccFilters:
 
 
 def analyse_blocks(filters: MfccFilters, blocks: Iterable[Floats]) -> Iterator[Mfcc]:
-    """The cepstra of a recording's blocks of samples, once its level is known.
+    """The MFCC of a recording's blocks of samples, once its level is known.
 
     There are none if it is shorter than a frame, silent or steady noise.
     """
@@ -66,9 +66,9 @@ def analyse_blocks(filters: MfccFilters, blocks: Iterable[Floats]) -> Iterator[M
     total = np.concatenate(totals)
     if len(total) and total.max() > max(total.min() * 10 ** (STEADY_DB / 10), 1e-9):
         level = _level(total[total > 0])
-        for power, own in zip(powers, totals[1:], strict=True):
+        for power, frame_totals in zip(powers, totals[1:], strict=True):
             values = np.log(power + level * 10 ** (-FLOOR_DB / 10)) @ filters.dct
-            yield Mfcc(values, own > level * 10 ** (-SPEECH_DB / 10))
+            yield Mfcc(values, frame_totals > level * 10 ** (-SPEECH_DB / 10))
 
 
 def _level(powers: Floats) -> float:
@@ -102,11 +102,11 @@ def _windowed(samples: Floats, starts: Ints, window: Floats, size: int) -> Float
     """(frames, size): each less its mean, pre-emphasised, windowed and padded with zeros."""
     frames = np.zeros((len(starts), size), np.float32)
     for number, start in enumerate(starts):
-        own, out = samples[start : start + len(window) + 1], frames[number]
+        span, out = samples[start : start + len(window) + 1], frames[number]
         total = 0.0
-        for n in range(len(own)):
-            total += own[n]
-        mean, later = np.float32(total / len(own)), own[1:]
+        for n in range(len(span)):
+            total += span[n]
+        mean, later = np.float32(total / len(span)), span[1:]
         for n in range(len(window)):
-            out[n] = (later[n] - mean - PRE_EMPHASIS * (own[n] - mean)) * window[n]
+            out[n] = (later[n] - mean - PRE_EMPHASIS * (span[n] - mean)) * window[n]
     return frames

@@ -55,9 +55,9 @@ def fit_lda(
     classes = int(labels.max()) + 1
 
     def accumulate(shard: range) -> tuple[Floats, Floats]:
-        own = labels[frames.offsets[shard.start] : frames.offsets[shard.stop]]
-        spliced = np.concatenate([splice(frames.of(u), context) for u in shard])[own >= 0]
-        return sums_by_label(spliced, own[own >= 0], classes), spliced.T @ spliced
+        shard_labels = labels[frames.offsets[shard.start] : frames.offsets[shard.stop]]
+        spliced = np.concatenate([splice(frames.of(u), context) for u in shard])[shard_labels >= 0]
+        return sums_by_label(spliced, shard_labels[shard_labels >= 0], classes), spliced.T @ spliced
 
     width = frames.width * (2 * context + 1)
     sums, scatter = np.zeros((classes, width)), np.zeros((width, width))

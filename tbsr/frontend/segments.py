@@ -24,7 +24,7 @@ class Segments(NamedTuple):
 
     def joined(self) -> "Segments":
         """With each utterance's segments as one."""
-        runs = [own for own in self.each(range(len(self.frames))) if own]
+        runs = [run for run in self.each(range(len(self.frames))) if run]
         frames = Computed(lambda n: np.concatenate([self.frames[p] for p in runs[n]]), len(runs))
         return Segments(frames, [min(count, 1) for count in self.counts])
 

@@ -75,10 +75,10 @@ class _Parser:
             try:
                 if not order < len(fields) <= order + 2:
                     raise ValueError
-                own = _logarithm(fields[0])
+                score = _logarithm(fields[0])
                 weight = _logarithm(fields[-1]) if len(fields) == order + 2 else 0.0
                 words.extend(map(word_id, fields[1 : order + 1]))
-                logprob.append(own)
+                logprob.append(score)
                 backoff.append(weight)
             except KeyError as error:
                 del words[order * len(logprob) :]

@@ -1,4 +1,4 @@
-"""Pronunciations for when there is no lexicon: CMUdict's, or a word's own letters."""
+"""Grapheme-to-phoneme conversion (G2P), for want of a lexicon: by CMUdict, or letter by letter."""
 
 import re
 import unicodedata
@@ -47,13 +47,13 @@ def letter_lexicon(
     letters: str,
     marks: str,
     known: Collection[str] = (),
-    unheard: Iterable[str] = (),
+    unseen: Iterable[str] = (),
 ) -> Lexicon:
     """Each letter is a phone. `letters` lists those of several characters, such as ``ng``.
 
     An accent stays with its letter, unless that makes too many phones, or is one that the `known`
     phones keep apart. A number, or a word with a sign such as $, has no pronunciation. Nor has one
-    of the `unheard` words that needs a phone of its own, which could never be learnt.
+    of the words `unseen` in training that needs a phone of its own, which could never be learnt.
     """
     longer = sorted(map(_decomposed, split_letters(letters)), key=len, reverse=True)
     letter = re.compile("|".join([*map(re.escape, longer), "."]))
@@ -63,11 +63,11 @@ def letter_lexicon(
     for apart in (False, True):
         if known and not apart and any(unicodedata.combining(name[0]) for name in known):
             continue
-        ways = {word: _ways(word, letter, marks, apart) for word in words}
-        phones = {phone for own in ways.values() for way in own for phone in way}
+        ways = {word: _pronounce(word, letter, marks, apart) for word in words}
+        phones = {phone for variants in ways.values() for way in variants for phone in way}
         if len(phones) <= MAX_PHONES:
             more = {
-                w: [*filter(phones.issuperset, _ways(w, letter, marks, apart))] for w in unheard
+                w: [*filter(phones.issuperset, _pronounce(w, letter, marks, apart))] for w in unseen
             }
             return lexicon_of(ways | more, phones)
     raise TbsrError(
@@ -102,22 +102,22 @@ def coverage(said: Mapping[str, int]) -> float:
     return found / max(sum(worded.values()), 1)
 
 
-def _ways(word: str, letter: re.Pattern[str], marks: str, apart: bool) -> list[list[str]]:
+def _pronounce(word: str, letter: re.Pattern[str], marks: str, apart: bool) -> list[list[str]]:
     """An apostrophe or a boundary may be a sound or not, and alignment learns which."""
-    signs = (own for own in word if own not in marks + _SILENT + _AFTER_LETTER + "'.\u055a")
-    unsayable = any(unicodedata.category(own) in ("Sc", "Sm", "So", "Po") for own in signs)
+    signs = (char for char in word if char not in marks + _SILENT + _AFTER_LETTER + "'.\u055a")
+    unsayable = any(unicodedata.category(char) in ("Sc", "Sm", "So", "Po") for char in signs)
     if unsayable or not any(map(str.isalpha, word)) or len(word) > PRONUNCIATION:
         return []
     phones: list[str] = []
-    for own in letter.findall(_decomposed(word)):
-        if phones and not apart and (unicodedata.combining(own[0]) or own in _AFTER_LETTER):
-            phones[-1] += own
-        elif own not in _SILENT or own in marks:
-            phones.append(own)
+    for symbol in letter.findall(_decomposed(word)):
+        if phones and not apart and (unicodedata.combining(symbol[0]) or symbol in _AFTER_LETTER):
+            phones[-1] += symbol
+        elif symbol not in _SILENT or symbol in marks:
+            phones.append(symbol)
     phones = [unicodedata.normalize("NFC", phone) for phone in phones]
     doubtful = {*_BOUNDARIES, *"'" * ("'" not in marks)}
     doubtful |= {"'", "\u02bc"} if _ELIDED.fullmatch(fold(word)) else set()
-    return [*filter(None, (phones, [own for own in phones if own not in doubtful]))]
+    return [*filter(None, (phones, [phone for phone in phones if phone not in doubtful]))]
 
 
 def _decomposed(text: str) -> str:

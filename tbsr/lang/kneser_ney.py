@@ -78,14 +78,14 @@ def estimate(
 
     sections: list[Section] = []
     lower = np.array([1 / (size - 1)])
-    for own, count, prefix, suffix in zip(grams, counts, prefixes, suffixes, strict=True):
+    for ngrams, count, prefix, suffix in zip(grams, counts, prefixes, suffixes, strict=True):
         discounts = _discounts(count)
         totals = np.bincount(prefix, count, len(lower))
         gammas = np.where(totals, np.bincount(prefix, discounts, len(lower)) / totals.clip(1), 1)
         if sections:
             sections[-1].backoff[:] = np.log10(gammas)
         lower = (count - discounts) / totals[prefix] + gammas[prefix] * lower[suffix]
-        sections.append(Section(own, np.log10(lower), np.zeros(len(own))))
+        sections.append(Section(ngrams, np.log10(lower), np.zeros(len(ngrams))))
     sections[0].logprob[begin] = LOG_ZERO
     return vocabulary, sections
 

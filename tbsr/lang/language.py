@@ -10,7 +10,7 @@ from tbsr.lang.prefix_tree import PAUSE, Ending, PrefixTree, build_tree
 from tbsr.text.words import fold
 
 
-class Network(NamedTuple):
+class SearchNetwork(NamedTuple):
     """The part of a language that kernels read."""
 
     tree: PrefixTree
@@ -20,7 +20,7 @@ class Network(NamedTuple):
 
 class Language(NamedTuple):
     words: list[str]
-    network: Network
+    network: SearchNetwork
 
     def numbers(self, said: Iterable[str]) -> list[int | None]:
         """The number of each word, or None for one that cannot be recognised."""
@@ -31,4 +31,4 @@ class Language(NamedTuple):
 
 def build_language(words: list[str], ngrams: Ngrams, endings: Iterable[Ending]) -> Language:
     tree = build_tree(Ending((SILENCE,), PAUSE, (0.0, 0.0)), endings)
-    return Language(words, Network(tree, ngrams, build_lookahead(tree, ngrams)))
+    return Language(words, SearchNetwork(tree, ngrams, build_lookahead(tree, ngrams)))

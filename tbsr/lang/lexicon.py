@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 #: The phone of a pause.
 SILENCE = 0
-#: The phone of a noise, and of a word that the lexicon lacks.
+#: The phone of a noise, and of an out-of-vocabulary (OOV) word.
 UNKNOWN = 1
 RESERVED_PHONES = ("SIL", "SPN")
 MAX_PHONES = 250
@@ -87,8 +87,8 @@ def lexicon_of(ways: Mapping[str, Iterable[list[str]]], known: Collection[str] =
     """From the phones of each word's pronunciations. A word with none is left out."""
     entries = [
         _Entry(0, unicodedata.normalize("NFC", word), 1.0, phones)
-        for word, own in ways.items()
-        for phones in own
+        for word, variants in ways.items()
+        for phones in variants
     ]
     return _lexicon(Path("the lexicon"), entries, known)
 

@@ -1,4 +1,4 @@
-"""How a task's words are written and said: from a user's lexicon, or from the text alone."""
+"""How a task's words are written and said: from a user's lexicon, or from the text by G2P."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -58,10 +58,10 @@ def generate_lexicon(
     words = usual_spellings(sentences, listed)
     if english:
         return LexiconSetup(orthography, cmu_lexicon(words), None, f"CMUdict, {why}")
-    heard = {*map(fold, chain(*said))}
-    unheard = {word for word in words if fold(word) not in heard}
-    words = [word for word in words if word not in unheard]
-    lexicon = letter_lexicon(words, settings.letters, orthography.marks, unheard=unheard)
+    seen = {*map(fold, chain(*said))}
+    unseen = {word for word in words if fold(word) not in seen}
+    words = [word for word in words if word not in unseen]
+    lexicon = letter_lexicon(words, settings.letters, orthography.marks, unseen=unseen)
     return LexiconSetup(orthography, lexicon, None, f"the words' letters, {why}")
 
 

@@ -84,24 +84,24 @@ def look_ahead(
     """
     low, high = (0 if parent == ROOT else tree.children[parent]), tree.children[parent + 1]
     while True:  # from the longest history that the memo has, or else from none, up to `state`
-        own, shorter = state, 0
-        while own != 0:
-            shorter = recall(memo, int64(ngrams.backoff_state[own]), parent)
+        history, shorter = state, 0
+        while history != 0:
+            shorter = recall(memo, int64(ngrams.backoff_state[history]), parent)
             if shorter >= 0:
                 break
-            own = ngrams.backoff_state[own]
+            history = ngrams.backoff_state[history]
         answers, start = memo.answers, memo.given[0] & (ANSWERS - 1)
-        wanted, stop = tree.endings[min(low, high - 1), 0], lookahead.offsets[own + 1]
-        arc = first_at_least(lookahead.endings, lookahead.offsets[own], stop, wanted)
+        wanted, stop = tree.endings[min(low, high - 1), 0], lookahead.offsets[history + 1]
+        arc = first_at_least(lookahead.endings, lookahead.offsets[history], stop, wanted)
         for node in range(low, high):
-            best = answers[shorter + node - low] + ngrams.backoff_cost[own] if own else HUGE
+            best = answers[shorter + node - low] + ngrams.backoff_cost[history] if history else HUGE
             while arc < stop and lookahead.endings[arc] < tree.endings[node, 2]:
                 best, arc = min(best, lookahead.costs[arc]), arc + 1
             answers[start + node - low] = best
             if parent == ROOT:
                 answers[start + PAUSE_NODE] = min(answers[start + PAUSE_NODE], best)
-        question, slot = _question(own, parent)
+        question, slot = _question(history, parent)
         memo.questions[slot, 0], memo.questions[slot, 1] = question, memo.given[0]
         memo.given[0] += high - low
-        if own == state:
+        if history == state:
             return start

@@ -13,7 +13,7 @@ from tbsr.lang.lexicon import MAX_PHONES, UNKNOWN, Lexicon
 from tbsr.text.words import fold
 
 #: Kaldi's names for the inside, the end, the beginning and the whole of a word.
-SUFFIXES = ("_I", "_E", "_B", "_S")
+PLACE_SUFFIXES = ("_I", "_E", "_B", "_S")
 #: A place in which a phone was said fewer times than this gets no phone of its own.
 FEWEST_EXAMPLES = 10
 SMALL_VOCABULARY = 500
@@ -42,7 +42,11 @@ class Inventory:
         """A pronunciation from another lexicon, in which -1 is a phone that the model lacks."""
 
         def number(name: str, place: int) -> int:
-            marked = [*[_own_name(name, word)] * (place % 2), name + SUFFIXES[place], name]
+            marked = [
+                *[_homophone_name(name, word)] * (place % 2),
+                name + PLACE_SUFFIXES[place],
+                name,
+            ]
             return next((self._numbers[name, n] for n in marked if (name, n) in self._numbers), -1)
 
         return tuple(number(names[phone], place) for phone, place in _placed(phones))
@@ -72,7 +76,7 @@ def with_positions(lexicon: Lexicon, said: Counter[str]) -> Lexicon:
     names, numbers = list(lexicon.phones), {}
     commonest: set[int] = set()
     for (phone, place), count in counts.most_common():
-        name = lexicon.phones[phone] + SUFFIXES[place]
+        name = lexicon.phones[phone] + PLACE_SUFFIXES[place]
         if phone <= UNKNOWN:
             continue
         if phone not in commonest:
@@ -91,7 +95,7 @@ def with_positions(lexicon: Lexicon, said: Counter[str]) -> Lexicon:
     for word in _rarer_homophones(lexicon, said)[: MAX_PHONES - len(names)]:
         (way,), (given,) = entries[word], lexicon.entries[word]
         entries[word] = (way._replace(phones=(*way.phones[:-1], len(names))),)
-        names.append(_own_name(lexicon.phones[given.phones[-1]], word))
+        names.append(_homophone_name(lexicon.phones[given.phones[-1]], word))
     return Lexicon(tuple(names), entries)
 
 
@@ -107,10 +111,10 @@ def _rarer_homophones(lexicon: Lexicon, said: Counter[str]) -> list[str]:
     return rarer
 
 
-def _own_name(phone: str, word: str) -> str:
+def _homophone_name(phone: str, word: str) -> str:
     return f"{phone}/{fold(word)}"
 
 
 def _placed(phones: Sequence[int]) -> list[tuple[int, int]]:
-    """Each phone, with its place as an index into SUFFIXES."""
+    """Each phone, with its place as an index into PLACE_SUFFIXES."""
     return [(phone, 2 * (n == 0) + (n == len(phones) - 1)) for n, phone in enumerate(phones)]

@@ -1,4 +1,4 @@
-"""How the training speakers said each word, and how often they paused after it."""
+"""Pronunciation and silence probabilities: how each word was said, and if a pause followed."""
 
 import math
 from collections import Counter
@@ -22,12 +22,12 @@ PronunciationCounts = Counter[tuple[str, tuple[int, ...], bool]]
 def endings_of(
     words: Sequence[str], lexicon: Lexicon, pron_counts: PronunciationCounts
 ) -> Iterator[Ending]:
-    """Each pronunciation whose phones were all heard, with costs that follow the pron_counts.
+    """Each pronunciation whose phones all occur in training, with costs that follow the counts.
 
     Pauses are counted by the sound, so that only the language model tells homophones apart.
     Where it cannot, the one that was said more often wins.
     """
-    heard, said = trained_phones(pron_counts), Counter[tuple[str, tuple[int, ...]]]()
+    trained, said = trained_phones(pron_counts), Counter[tuple[str, tuple[int, ...]]]()
     sounds, pauses = Counter[tuple[int, ...]](), Counter[tuple[int, ...]]()
     for (spelling, phones, paused), count in pron_counts.items():
         said[spelling, phones] += count
@@ -36,13 +36,13 @@ def endings_of(
     usual = (pauses.total() + 1) / (sounds.total() + 2)
     for word, spelling in enumerate(words):
         ways = lexicon.entries.get(spelling, ())
-        weights = [said[spelling, own] + LEXICON_EXAMPLES * math.exp(-cost) for own, cost in ways]
-        for (own, _), weight in zip(ways, weights, strict=True):
-            phones = _trimmed(_trimmed(own)[::-1])[::-1]
-            if phones and heard.issuperset(phones):
-                pause = (pauses[own] + PAUSE_EXAMPLES * usual) / (sounds[own] + PAUSE_EXAMPLES)
+        weights = [said[spelling, way] + LEXICON_EXAMPLES * math.exp(-cost) for way, cost in ways]
+        for (way, _), weight in zip(ways, weights, strict=True):
+            phones = _trimmed(_trimmed(way)[::-1])[::-1]
+            if phones and trained.issuperset(phones):
+                pause = (pauses[way] + PAUSE_EXAMPLES * usual) / (sounds[way] + PAUSE_EXAMPLES)
                 cost = math.log(max(weights) / weight)
-                cost += TIE_BREAK * (1 - (said[spelling, own] + 1) / (sounds[own] + 1))
+                cost += TIE_BREAK * (1 - (said[spelling, way] + 1) / (sounds[way] + 1))
                 yield Ending(phones, word, (cost - math.log(1 - pause), cost - math.log(pause)))
 
 

@@ -31,14 +31,16 @@ def lexicon_for(path: Path, inventory: Inventory, pron_counts: PronunciationCoun
 def in_model_phones(
     given: Lexicon, name: Path | str, inventory: Inventory, pron_counts: PronunciationCounts
 ) -> Lexicon:
-    """The words that need no phone which the model never heard."""
-    entries, heard = {}, trained_phones(pron_counts) | {UNKNOWN}
+    """The words that need no phone on which the model was never trained."""
+    entries, trained = {}, trained_phones(pron_counts) | {UNKNOWN}
     for word, ways in given.entries.items():
-        own = (way._replace(phones=inventory.spell(word, way.phones, given.phones)) for way in ways)
-        if sayable := tuple(way for way in own if heard.issuperset(way.phones)):
+        respelt = (
+            way._replace(phones=inventory.spell(word, way.phones, given.phones)) for way in ways
+        )
+        if sayable := tuple(way for way in respelt if trained.issuperset(way.phones)):
             entries[word] = sayable
     if lost := [word for word in given.entries if word not in entries]:
-        known = {inventory.plain[phone] for phone in heard}
+        known = {inventory.plain[phone] for phone in trained}
         strange = shorten(" ".join(phone for phone in given.phones if phone not in known), 200)
         message = "%s: the model has no example of the phones %s, so %d words are left out: %s"
         log.warning(message, name, strange, len(lost), shorten(" ".join(lost), 400))

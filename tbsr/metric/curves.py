@@ -33,7 +33,7 @@ def distance_from(start: Floats, matrices: Floats) -> float:
 
 
 def columns(points: Sequence[Point]) -> dict[str, Floats]:
-    return {name: np.array([getattr(own, name) for own in points]) for name in Point._fields}
+    return {name: np.array([getattr(point, name) for point in points]) for name in Point._fields}
 
 
 def write_curve(path: Path, points: Sequence[Point]) -> None:

@@ -32,7 +32,7 @@ def soft_minimum(distances: Floats, temperature: float) -> tuple[Floats, Floats]
 
 
 def mce_loss(distances: Floats, slopes: Floats, temperature: float) -> Loss:
-    """``sigmoid(slope * (own - rival))``: the paper's eq. 16, with the sign that makes it a loss.
+    """``sigmoid(slope * (correct - rival))``: the paper's eq. 16, signed so that it is a loss.
 
     ``distances[q, 0]`` are to neighbours of the query's own class and ``distances[q, 1]`` to
     rivals; a missing neighbour is at a huge distance. Each side is reduced by a soft minimum,
@@ -42,5 +42,5 @@ def mce_loss(distances: Floats, slopes: Floats, temperature: float) -> Loss:
 
     nearest, shares = soft_minimum(distances, temperature)
     values = expit(slopes * (nearest[:, 0] - nearest[:, 1]))
-    by_own = slopes * values * (1 - values)
-    return Loss(values, np.stack([by_own, -by_own], axis=1)[..., None] * shares)
+    by_correct = slopes * values * (1 - values)
+    return Loss(values, np.stack([by_correct, -by_correct], axis=1)[..., None] * shares)

@@ -20,12 +20,12 @@ def quadratic_forms(pairs: Pairs, matrices: Floats) -> Floats:
     forms = np.zeros(len(pairs.differences), matrices.dtype)
     for label in range(len(matrices)):
         first = pairs.offsets[label]
-        own = pairs.differences[first : pairs.offsets[label + 1]]
-        weighted = np.dot(own, matrices[label])
-        for i in range(len(own)):
+        differences = pairs.differences[first : pairs.offsets[label + 1]]
+        weighted = np.dot(differences, matrices[label])
+        for i in range(len(differences)):
             total = forms[first + i]
-            for d in range(own.shape[1]):
-                total += own[i, d] * weighted[i, d]
+            for d in range(differences.shape[1]):
+                total += differences[i, d] * weighted[i, d]
             forms[first + i] = total
     return forms
 
@@ -44,10 +44,10 @@ def scatters(pairs: Pairs, weights: Floats) -> Floats:
     result = np.empty((len(pairs.offsets) - 1, dimensions, dimensions), weights.dtype)
     for label in range(len(result)):
         first = pairs.offsets[label]
-        own = pairs.differences[first : pairs.offsets[label + 1]]
-        weighted = np.empty_like(own)
-        for i in range(len(own)):
+        differences = pairs.differences[first : pairs.offsets[label + 1]]
+        weighted = np.empty_like(differences)
+        for i in range(len(differences)):
             for d in range(dimensions):
-                weighted[i, d] = weights[first + i] * own[i, d]
-        np.dot(own.T, weighted, result[label])
+                weighted[i, d] = weights[first + i] * differences[i, d]
+        np.dot(differences.T, weighted, result[label])
     return result

@@ -63,16 +63,16 @@ def correlated_pairs(
     mask = np.abs(_unit_diagonal(covariances)) > threshold
     mask |= np.eye(mask.shape[1], dtype=bool)
     if largest:
-        for own, covariance in zip(mask, covariances, strict=True):
-            chains = DisjointSet(range(len(own)))
+        for class_mask, covariance in zip(mask, covariances, strict=True):
+            chains = DisjointSet(range(len(class_mask)))
             for i, j in ranked_pairs(covariance, threshold).tolist():
                 if chains.subset_size(i) + chains.subset_size(j) <= largest:
                     chains.merge(i, j)
-                own[i, j] = own[j, i] = chains.connected(i, j)
+                class_mask[i, j] = class_mask[j, i] = chains.connected(i, j)
     if pattern == "blocks":
-        for own in mask:
-            for block in blocks(own):
-                own[np.ix_(block, block)] = True
+        for class_mask in mask:
+            for block in blocks(class_mask):
+                class_mask[np.ix_(block, block)] = True
     return mask
 
 

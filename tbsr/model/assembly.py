@@ -11,7 +11,7 @@ from tbsr.frontend.encoders.encoder import Encoder
 from tbsr.frontend.extraction import FrontEnd
 from tbsr.frontend.mfcc import MfccFilters
 from tbsr.frontend.projection import Projection
-from tbsr.lang.language import Language, Network
+from tbsr.lang.language import Language, SearchNetwork
 from tbsr.lang.lexicon import Lexicon, load_lexicon
 from tbsr.lang.lookahead import Lookahead
 from tbsr.lang.ngram import Ngrams, compile_ngrams
@@ -47,7 +47,7 @@ class Components:
         if self.settings.features.encoder:
             return FrontEnd(self.filters, Encoder.load(self.find(Part.ENCODER), encoder_place))
         if encoder_place:
-            raise TbsrError("this model works on cepstra, and takes no encoder")
+            raise TbsrError("this model works on MFCC, and takes no encoder")
         return FrontEnd(self.filters, None)
 
     def decoder(self, index: Index | None = None) -> Decoder:
@@ -109,10 +109,12 @@ class Components:
             return swapped_language(*model, self.lexicon, self.pron_counts)
         tree = arrays.load(self.find(Part.PREFIX_TREE), PrefixTree)
         lookahead = arrays.load(self.find(Part.LM_LOOKAHEAD), Lookahead)
-        return Language(words, Network(tree, ngrams, lookahead))
+        return Language(words, SearchNetwork(tree, ngrams, lookahead))
 
 
-def save_search_network(find: Locator, network: Network, pron_counts: PronunciationCounts) -> None:
+def save_search_network(
+    find: Locator, network: SearchNetwork, pron_counts: PronunciationCounts
+) -> None:
     """All but its n-grams."""
     arrays.save(find(Part.PREFIX_TREE), network.tree)
     arrays.save(find(Part.LM_LOOKAHEAD), network.lookahead)

@@ -17,15 +17,17 @@ def digests_of(task: Task) -> dict[str, str]:
     orthography, lexicon, path, _ = task.lexicon_setup
     rules = replace(orthography, kept=frozenset(), noises=frozenset()), sorted(orthography.kept)
     texts = [inputs.lm] if inputs.lm else inputs.lm_texts
-    tests = {name: own for name, own in task.tests.items() if not is_held_out(name)}
+    tests = {name: subset for name, subset in task.tests.items() if not is_held_out(name)}
     return {
         "lexicon": digest([file_digest(path) if path else lexicon, rules]),
         "language model": digest([bool(inputs.lm), *map(file_digest, texts)]),
         "rescoring model": file_digest(inputs.rescore_lm) if inputs.rescore_lm else "none",
         "training data": of(task.train),
         "training paths": digest([u.source for u in task.train]),
-        "held-out speakers": digest({n: [u.id for u in own] for n, own in task.held_out.items()}),
+        "held-out speakers": digest(
+            {n: [u.id for u in subset] for n, subset in task.held_out.items()}
+        ),
         "dev data": of([] if is_held_out(task.tuning_name) else task.tuning),
-        "test data": digest({name: of(own) for name, own in tests.items()}),
-        "scored paths": digest([u.source for own in task.evaluated.values() for u in own]),
+        "test data": digest({name: of(subset) for name, subset in tests.items()}),
+        "scored paths": digest([u.source for subset in task.evaluated.values() for u in subset]),
     }

@@ -33,15 +33,15 @@ def explain_utterance(
         raise FileError(experiment.root, None, "this is no finished experiment; run it to the end")
     results = experiment.results()
     found = [
-        (own, number, utterance)
-        for own in results["sets"]
+        (candidate, number, utterance)
+        for candidate in results["sets"]
         for number, utterance in enumerate(
-            load_utterances(folder("search") / "sets" / own / search.UTTERANCES)
+            load_utterances(folder("search") / "sets" / candidate / search.UTTERANCES)
         )
-        if utterance.id == name and set_name in (None, own)
+        if utterance.id == name and set_name in (None, candidate)
     ]
     if len(found) != 1:
-        sets = ", ".join([own for own, _, _ in found] or results["sets"])
+        sets = ", ".join([candidate for candidate, _, _ in found] or results["sets"])
         problem = "is in several sets; choose with --set-name" if found else "is not in the sets"
         asked = f"{name} of {set_name}" if set_name else name
         raise FileError(experiment.root, None, f"the utterance {asked} {problem}: {sets}")

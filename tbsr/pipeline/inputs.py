@@ -53,7 +53,7 @@ def read_task(inputs: Inputs, settings: Settings) -> Task:
     else:
         lexicon_setup = generate_lexicon(transcripts, inputs.lm_texts, inputs.lm, settings.prepare)
     train = [replace(u, words=lexicon_setup.orthography.clean(u.words or ())) for u in train]
-    tests = {name: scored(own) for name, own in tests.items()}
+    tests = {name: scored(test_set) for name, test_set in tests.items()}
     return Task(
         train, DEV if inputs.dev else HELD_OUT, scored(tuning), tests, lexicon_setup, inputs
     )
@@ -62,10 +62,10 @@ def read_task(inputs: Inputs, settings: Settings) -> Task:
 def _names(folders: Sequence[Path]) -> list[str]:
     """Each folder's own name, with a number where that is taken."""
     names: list[str] = []
-    for own in (as_id(folder.resolve().name) for folder in folders):
-        name, number = own, 1
+    for stem in (as_id(folder.resolve().name) for folder in folders):
+        name, number = stem, 1
         while name.casefold() in {TRAIN, DEV, HELD_OUT, HELD_OUT_TEST, *map(str.casefold, names)}:
             number += 1
-            name = f"{own}-{number}"
+            name = f"{stem}-{number}"
         names.append(name)
     return names

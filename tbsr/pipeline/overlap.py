@@ -15,7 +15,7 @@ def overlap_of(job: Job, name: str) -> dict[str, int]:
     """The number of its utterances that are also in each source, where there are any."""
     task, orthography = job.task, job.task.lexicon_setup.orthography
 
-    def speech(utterances: Sequence[Utterance], cepstra: Iterable[Floats]) -> list[Speech]:
+    def speech(utterances: Sequence[Utterance], mfcc: Iterable[Floats]) -> list[Speech]:
         return [
             Speech(
                 f"{task.audio_digests[u.source]} {u.channel}",
@@ -24,7 +24,7 @@ def overlap_of(job: Job, name: str) -> dict[str, int]:
                 orthography.spoken(u.words or ()),
                 frames,
             )
-            for u, frames in zip(utterances, cepstra, strict=True)
+            for u, frames in zip(utterances, mfcc, strict=True)
         ]
 
     evaluated = speech(task.evaluated[name], features.load_evaluated(job, name))

@@ -52,7 +52,7 @@ def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
     folder = job.out / DETAILS / name
     diagnosis = Diagnosis(
         {key: cause for key, (cause,) in read_transcripts(folder / "causes").items()},
-        _unknown_words(job, name),
+        _oov_words(job, name),
         result["graph_oracle_error"],
         result["speech_seconds"],
         tuned=name == job.task.tuning_name,
@@ -63,7 +63,7 @@ def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
 
 
 def _write_clips(job: Job, name: str) -> dict[str, Clip]:
-    """At the recogniser's sampling rate, so that a hmm hears the band that it heard."""
+    """At the recogniser's sampling rate, so that a clip has just the band that was decoded."""
     utterances = sorted(features.load_scored(job, name), key=lambda utterance: utterance.id)
     folder, rate = job.out / DETAILS / name / AUDIO, select.components_for(job, name).rate
 
@@ -74,7 +74,7 @@ def _write_clips(job: Job, name: str) -> dict[str, Clip]:
     return {utterance.id: clip for utterance, clip in zip(utterances, clips, strict=True)}
 
 
-def _unknown_words(job: Job, name: str) -> dict[str, str]:
+def _oov_words(job: Job, name: str) -> dict[str, str]:
     """Why the recogniser cannot output some of the words of a set."""
     components, utterances = select.components_for(job, name), job.task.evaluated[name]
     said = list({fold(word) for utterance in utterances for word in utterance.words or ()})

@@ -46,7 +46,9 @@ class Task:
     @property
     def held_out(self) -> dict[str, list[Utterance]]:
         """Those of them whose utterances are in `train` too."""
-        return {name: own for name, own in self.evaluated.items() if is_held_out(name)}
+        return {
+            name: utterances for name, utterances in self.evaluated.items() if is_held_out(name)
+        }
 
     @cached_property
     def audio_digests(self) -> dict[str, str]:
@@ -64,7 +66,7 @@ class Task:
     @property
     def fit(self) -> list[bool]:
         """For each training utterance, whether the models that tuning uses may learn from it."""
-        held_out = {u.id for own in self.held_out.values() for u in own}
+        held_out = {u.id for utterances in self.held_out.values() for u in utterances}
         return [u.id not in held_out for u in self.train]
 
 

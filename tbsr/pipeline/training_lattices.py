@@ -1,4 +1,4 @@
-"""The lattices in an experiment: stage 3 gathers them, and both it and stage 5 train on them."""
+"""An experiment's training lattices: stage 3 makes them, and both it and stage 5 use them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from tbsr.runtime import arrays
 from tbsr.runtime.arrays import Ints
 from tbsr.runtime.lazy import Computed
 from tbsr.train.folds import FOLDS, speaker_folds
-from tbsr.train.lattice_generation import deal_batches, gather
+from tbsr.train.lattice_generation import deal_batches, generate_lattices
 from tbsr.train.lattices import TrainingLattices
 
 
@@ -29,15 +29,15 @@ def save_training_lattices(
     left = np.array([truth[frames.rows(u)].max(initial=-1) >= 0 for u in range(len(folds))])
     for view in job.views:
         for fold in FOLDS:
-            own = np.flatnonzero(left & job.visible(view) & (folds == fold))
-            for number, batch in enumerate(deal_batches(own, frames.lengths)):
+            members = np.flatnonzero(left & job.visible(view) & (folds == fold))
+            for number, batch in enumerate(deal_batches(members, frames.lengths)):
                 batches[_folder(job, view, fold) / f"{number:05}"] = batch
         left &= ~job.visible(view)
     journal = job.journal.part("lattices")
     names = {folder: f"{n}" for n, folder in enumerate(batches)}
     wanted = [folder for folder in batches if not journal.find(names[folder])]
     found = job.workers.map(
-        lambda batch: gather(batch, frames, truth, hmm, language),
+        lambda batch: generate_lattices(batch, frames, truth, hmm, language),
         [batches[folder] for folder in wanted],
         "lattices",
     )

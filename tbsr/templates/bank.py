@@ -36,12 +36,14 @@ def build_bank(
     means = np.zeros((classes, frames.shape[1]), np.float32)
     filled = np.flatnonzero(np.diff(offsets)).tolist()
     members = [frames[offsets[label] : offsets[label + 1]] for label in filled]
-    for label, own in zip(filled, members, strict=True):
-        means[label] = own.mean(axis=0)
+    for label, class_frames in zip(filled, members, strict=True):
+        means[label] = class_frames.mean(axis=0)
     if neighbours > 1:
-        sharpened = workers.map(lambda own: sharpen(own, neighbours), members, "sharpening")
-        for own, result in zip(members, sharpened, strict=True):
-            own[:] = result
+        sharpened = workers.map(
+            lambda class_frames: sharpen(class_frames, neighbours), members, "sharpening"
+        )
+        for class_frames, result in zip(members, sharpened, strict=True):
+            class_frames[:] = result
     return Bank(frames, offsets, sources, means)
 
 

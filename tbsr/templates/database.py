@@ -17,8 +17,8 @@ GENDERS = (None, "f", "m")
 NO_SUCCESSOR = -1
 #: A longer phone is a fault of the alignment, and is left out.
 LONGEST_TEMPLATE = 60
-#: Pauses are cut into pieces of at most this many frames, and only so many pieces are kept.
-SILENCE_PIECE = 8
+#: Pauses are cut into templates of at most this many frames, and only so many of those are kept.
+LONGEST_SILENCE_TEMPLATE = 8
 MOST_SILENCES = 3000
 
 
@@ -56,7 +56,7 @@ class Templates(NamedTuple):
         """The templates of these rising numbers."""
         rows, numbers = self.rows(chosen), np.full(len(self.successors) + 1, NO_SUCCESSOR)
         numbers[chosen] = np.arange(len(chosen))
-        tags = (own[chosen] for own in self[3:-1])
+        tags = (column[chosen] for column in self[3:-1])
         whole = self.frames[rows], self.classes[rows], offsets_of(self.lengths[chosen])
         return Templates._make([*whole, *tags, numbers[self.successors[chosen]]])
 
@@ -74,17 +74,17 @@ class Templates(NamedTuple):
 def concatenate(databases: Sequence[Templates]) -> Templates:
     """One after another, so the templates of the first keep their numbers."""
     whole = Templates._make(map(np.concatenate, zip(*databases, strict=True)))
-    counts = [len(own.successors) for own in databases]
+    counts = [len(database.successors) for database in databases]
     shifts = np.repeat(offsets_of(counts)[:-1], counts) * (whole.successors != NO_SUCCESSOR)
-    lengths = np.concatenate([own.lengths for own in databases])
+    lengths = np.concatenate([database.lengths for database in databases])
     return whole._replace(offsets=offsets_of(lengths), successors=whole.successors + shifts)
 
 
 def cut_templates(
     frames: Frames, alignment: Alignment, tying: Tying, utterances: Sequence[Utterance], rate: int
 ) -> Templates:
-    """A template for each aligned phone of a known word, and for pieces of the pauses."""
-    starts, lengths = _segments(alignment, frames.offsets)
+    """A template for each aligned phone of a known word, and for parts of the pauses."""
+    starts, lengths = _template_spans(alignment, frames.offsets)
     triphones = np.unravel_index(alignment.units[starts] // POSITIONS, tying.table.shape[:-1])
     keep = (triphones[1] != UNKNOWN) & (lengths >= POSITIONS) & (lengths <= LONGEST_TEMPLATE)
     silences = np.flatnonzero(keep & (triphones[1] == SILENCE))
@@ -111,11 +111,11 @@ def cut_templates(
     )
 
 
-def _segments(alignment: Alignment, utterance_offsets: Ints) -> tuple[Ints, Ints]:
+def _template_spans(alignment: Alignment, utterance_offsets: Ints) -> tuple[Ints, Ints]:
     """The first frame and the length of each aligned phone; a pause counts as several."""
     starts, lengths = aligned_phones(alignment, utterance_offsets)
-    pieces = np.where(alignment.words[starts] < 0, -(-lengths // SILENCE_PIECE), 1)
-    ordinals = spans(np.zeros_like(pieces), pieces)
-    starts, lengths, pieces = (np.repeat(array, pieces) for array in (starts, lengths, pieces))
-    first, last = ordinals * lengths // pieces, (ordinals + 1) * lengths // pieces
+    parts = np.where(alignment.words[starts] < 0, -(-lengths // LONGEST_SILENCE_TEMPLATE), 1)
+    ordinals = spans(np.zeros_like(parts), parts)
+    starts, lengths, parts = (np.repeat(array, parts) for array in (starts, lengths, parts))
+    first, last = ordinals * lengths // parts, (ordinals + 1) * lengths // parts
     return starts + first, last - first

@@ -82,20 +82,22 @@ def banked_frames(index: Index, matrices: Floats) -> Floats:
     """The sharpened frames, by class, as they can be read back from their keys."""
     keys = np.split(index.keys[:, :-1], index.offsets[1:-1])
     inverses = (np.linalg.inv(matrices) / -2).astype(np.float32)
-    return np.concatenate([own @ inverse for own, inverse in zip(keys, inverses, strict=True)])
+    return np.concatenate(
+        [class_keys @ inverse for class_keys, inverse in zip(keys, inverses, strict=True)]
+    )
 
 
 @kernel
 def _keys(frames: Floats, offsets: Ints, matrices: Floats) -> Floats:
     keys = np.empty((len(frames), frames.shape[1] + 1), np.float32)
     for label in range(len(matrices)):
-        first, own = offsets[label], frames[offsets[label] : offsets[label + 1]]
-        weighted = np.dot(own, matrices[label])
-        for row in range(len(own)):
+        first, members = offsets[label], frames[offsets[label] : offsets[label + 1]]
+        weighted = np.dot(members, matrices[label])
+        for row in range(len(members)):
             norm = np.float32(0)
             for d in range(frames.shape[1]):
                 keys[first + row, d] = -2 * weighted[row, d]
-                norm += weighted[row, d] * own[row, d]
+                norm += weighted[row, d] * members[row, d]
             keys[first + row, -1] = norm
     return keys
 

@@ -1,4 +1,4 @@
-"""Choosing the speech that the HMM and the metric learn from, where there is more than enough."""
+"""Choosing the speech that the GMM-HMM and the metric learn from, where there is a surplus."""
 
 from collections import Counter
 from collections.abc import Sequence

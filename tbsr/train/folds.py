@@ -15,7 +15,9 @@ def speaker_folds(utterances: Sequence[Utterance], fit: Bools) -> Ints:
 
     With one or two speakers, the utterances take turns.
     """
-    keys = [(not own, u.gender or "", u.speaker) for u, own in zip(utterances, fit, strict=True)]
+    keys = [
+        (not visible, u.gender or "", u.speaker) for u, visible in zip(utterances, fit, strict=True)
+    ]
     if len({speaker for held_out, _, speaker in keys if not held_out}) <= 2:
         return np.where(fit, np.cumsum(fit), np.cumsum(~fit)) % 2
     turns: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""MCE training of the HMM's Gaussians, by extended Baum-Welch."""
+"""MCE training of the GMMs, by extended Baum-Welch."""
 
 import logging
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def train_mixtures(
     journal: Journal = NO_JOURNAL,
 ) -> Mixtures:
     """Lower the expected errors in the lattices, by moving the means and variances."""
-    frames = sum(int(own.frames[0]) for own in lattices)
+    frames = sum(int(batch.frames[0]) for batch in lattices)
 
     def step(mixtures: Mixtures, number: int) -> Mixtures:
         loss, statistics = _accumulate(mixtures, values, lattices, workers)
@@ -96,8 +96,8 @@ def _statistics(
             first, point = offsets[state], points[frames[cell]]
             gaussian_shares(keys, first, offsets[state + 1], point, shares)
             for g in range(offsets[state + 1] - first):
-                own, weight = sums[first + g], weights[cell] * shares[g]
-                own[-1] += max(-weight, 0)
+                row, weight = sums[first + g], weights[cell] * shares[g]
+                row[-1] += max(-weight, 0)
                 for d in range(len(point)):
-                    own[d] += weight * point[d]
+                    row[d] += weight * point[d]
     return sums

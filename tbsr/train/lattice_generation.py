@@ -1,4 +1,4 @@
-"""Decoding the training speech, to find what can be confused with it."""
+"""Making training lattices: decoding the training speech, to find its rivals."""
 
 import math
 from collections import Counter
@@ -23,7 +23,7 @@ from tbsr.train.lattices import DecodedSegment, TrainingLattices, join_lattices
 #: A weak language model and a wide lattice give rivals, though the HMM has decoded this speech.
 WEIGHTS = Weights(lm_weight=20.0, word_penalty=0.0, hmm_weight=1.0)
 BEAMS = Beams(search=250.0, lattice=220.0, tokens=120)
-#: For the same reason, the HMM that listens has only so many Gaussians in an average state.
+#: For the same reason, the GMM-HMM that decodes has only so many Gaussians in an average state.
 GAUSSIANS = 2
 #: A batch has about this many frames, but even little speech makes a few batches.
 BATCH_FRAMES, FEWEST_BATCHES = 80_000, 16
@@ -48,10 +48,10 @@ def deal_batches(utterances: Ints, lengths: Ints) -> list[Ints]:
     return [np.sort(batch) for batch in batches if len(batch)]
 
 
-def gather(
+def generate_lattices(
     batch: Iterable[int], frames: Frames, truth: Ints, hmm: GmmHmm, language: Language
 ) -> TrainingLattices:
-    """The lattices in some aligned utterances. `truth` has the class of each frame."""
+    """The lattices of some aligned utterances. `truth` has the tied state of each frame."""
 
     def decode() -> Iterator[DecodedSegment]:
         for utterance in batch:

@@ -1,4 +1,4 @@
-"""What the recogniser confuses in its own training speech, and the MCE loss over all of that.
+"""Training lattices, and the MCE loss over all of their paths.
 
 At each frame, take the soft minimum of the lattice's paths that have the right phone there, and
 that of all their rivals, language model included. The sigmoid of the difference is the chance of
@@ -30,7 +30,7 @@ TEMPERATURE = 40.0
 
 
 class DecodedSegment(NamedTuple):
-    """What the HMM pass made of a stretch of the training speech."""
+    """What the first pass made of a segment of the training speech."""
 
     first: int  # its first row among all the training frames
     lattice: Lattice
@@ -55,11 +55,11 @@ class TrainingLattices(NamedTuple):
 def join_lattices(
     decoded: Sequence[DecodedSegment], truth: Ints, tying: Tying, weights: Weights
 ) -> TrainingLattices:
-    """`truth` has the class of each training frame. Nothing is wrong where a word is unknown."""
-    lattice = concatenate([own.lattice for own in decoded])
-    firsts = offsets_of([len(own.lattice.words) for own in decoded])
+    """`truth` has the class of each training frame. Nothing is wrong within an OOV word."""
+    lattice = concatenate([segment.lattice for segment in decoded])
+    firsts = offsets_of([len(segment.lattice.words) for segment in decoded])
     arcs = np.concatenate(
-        [own.runs.arcs + first for own, first in zip(decoded, firsts, strict=False)]
+        [segment.runs.arcs + first for segment, first in zip(decoded, firsts, strict=False)]
     )
     lengths = np.concatenate([runs.ends - runs.starts for _, _, runs in decoded])
     starts = np.concatenate(

@@ -1,4 +1,4 @@
-"""Speaker-adaptive training: the transforms of speakers whose speech is aligned."""
+"""Speaker-adaptive training (SAT): the fMLLR transforms of speakers whose speech is aligned."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ from tbsr.runtime.arrays import Bools, Floats, Ints, group_by, spans
 from tbsr.runtime.parallel import Workers, shards
 from tbsr.train.viterbi import Trainer
 
-#: The speakers' first transforms are fitted in so many rounds, to an HMM with so few Gaussians
-#: that it cannot give any speaker their own.
+#: The speakers' first transforms are fitted in so many rounds, to GMMs with so few Gaussians
+#: that they cannot give any speaker their own.
 FIRST_ROUNDS, FIRST_GAUSSIANS = 3, 2
 
 
@@ -43,8 +43,11 @@ class Speakers:
         order, offsets = group_by(self._numbers, len(starts))
 
         def fit(speaker: int) -> Floats:
-            own = order[offsets[speaker] : offsets[speaker + 1]]
-            rows, start = spans(frames.offsets[own], frames.lengths[own]), starts[speaker]
+            utterances = order[offsets[speaker] : offsets[speaker + 1]]
+            rows, start = (
+                spans(frames.offsets[utterances], frames.lengths[utterances]),
+                starts[speaker],
+            )
             return fit_transform(frames.values[rows], classes[rows], start, mixtures, flat)
 
         return Transforms(np.array([*self.workers.map(fit, range(len(starts)), "speakers")]))
@@ -61,8 +64,8 @@ class Speakers:
 
     def prior(self, transforms: Transforms, utterances: Bools) -> Prior:
         """What the speakers of these utterances say about one who is new."""
-        heard = self._numbers[utterances & (self.frames.lengths > 0)]
-        return fit_prior([*transforms.matrices[np.unique(heard)]])
+        seen = self._numbers[utterances & (self.frames.lengths > 0)]
+        return fit_prior([*transforms.matrices[np.unique(seen)]])
 
     @cached_property
     def _flat(self) -> Prior:

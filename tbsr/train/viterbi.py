@@ -47,7 +47,7 @@ def flat_start_features(mfcc: Stream) -> Frames:
 
 @dataclass
 class Trainer:
-    """Trains HMMs on one stream of frames. It aligns every utterance, but learns from `fit`."""
+    """Trains GMM-HMMs on one stream of frames. It aligns every utterance, but learns from `fit`."""
 
     frames: Frames
     transcripts: Sequence[Pronounced]

@@ -31,7 +31,7 @@ def test_without_the_extra_all_else_works(trained, corpus, run_arguments, tmp_pa
 
 
 def test_a_model_on_cepstra_takes_no_encoder(trained):
-    with pytest.raises(TbsrError, match="works on cepstra"):
+    with pytest.raises(TbsrError, match="works on MFCC"):
         Recognizer.load(trained / "model", encoder="openai/whisper-tiny")
 
 

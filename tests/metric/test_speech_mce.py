@@ -18,7 +18,7 @@ from tbsr.runtime import arrays
 from tbsr.settings.sections import MetricSettings
 from tbsr.train.folds import FOLDS, speaker_folds
 from tbsr.train.gmm_mce import train_mixtures
-from tbsr.train.lattice_generation import gather, training_language
+from tbsr.train.lattice_generation import generate_lattices, training_language
 from tbsr.train.lattices import TEMPERATURE, DecodedSegment, expected_errors, join_lattices
 from tbsr.train.metric.banks import rival_banks
 from tbsr.train.metric.descent import initial_metric, train
@@ -52,7 +52,7 @@ def neighbours_in(world, metric, workers, **options):
 def confusions_in(world, utterances):
     language = training_language(world.utterances, world.lexicon, world.pron_counts)
     truth = world.alignment.classes(world.tying)
-    return gather(utterances, world.frames, truth, world.hmm, language)
+    return generate_lattices(utterances, world.frames, truth, world.hmm, language)
 
 
 def batches_of(world, rivals, start, settings, workers):

@@ -1,4 +1,4 @@
-"""Acoustic look-ahead for the HMM pass: what the rest of the sound costs at the least.
+"""Acoustic look-ahead for the first pass: what the rest of the segment costs at the least.
 
 It is a backward pass over a free loop of phones, in which each frame may choose its own context.
 """
@@ -63,8 +63,8 @@ def pair_lookahead(costs: Floats, within: Floats, before: Floats, start: int, ou
             for r in range(phones):
                 later[POSITIONS, r] = before[t + 1, r]
             for j in range(POSITIONS):
-                own, cost = out[min(t - start, BLOCK), j, p], costs[t, p, j]
+                onward, cost = out[min(t - start, BLOCK), j, p], costs[t, p, j]
                 for r in range(phones):
-                    own[r] = min(later[j, r], later[j + 1, r])
+                    onward[r] = min(later[j, r], later[j + 1, r])
                 for r in range(phones):
-                    later[j, r] = own[r] + cost
+                    later[j, r] = onward[r] + cost

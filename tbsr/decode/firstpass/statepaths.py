@@ -1,4 +1,4 @@
-"""Which class each frame of a lattice's phones is in."""
+"""Which tied state each frame of a lattice's phones is in."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from tbsr.runtime.arrays import Ints, int64, kernel
 
 
 class Runs(NamedTuple):
-    """Stretches of frames in one class: POSITIONS for each phone, in the order of the phones."""
+    """Stretches of frames in one tied state: POSITIONS for each phone, in the phones' order."""
 
     arcs: Ints
     classes: Ints
@@ -20,7 +20,7 @@ class Runs(NamedTuple):
 
 
 def state_runs(phones: Phones, tying: Tying, class_costs: Ints) -> Runs:
-    """Divide each phone among its three classes in the cheapest way."""
+    """Divide each phone among its three tied states in the cheapest way."""
     classes = tying.table.reshape(-1, POSITIONS)[phones.triphones]
     bounds = _divide(classes, phones.starts, phones.ends, class_costs)
     arcs = np.repeat(phones.arcs, POSITIONS)
@@ -29,7 +29,7 @@ def state_runs(phones: Phones, tying: Tying, class_costs: Ints) -> Runs:
 
 @kernel
 def _divide(classes: Ints, starts: Ints, ends: Ints, costs: Ints) -> Ints:
-    """(phones, 4): the start, the first frames of the second and third class, and the end."""
+    """(phones, 4): the start, the first frames of the second and third state, and the end."""
     bounds = np.empty((len(starts), POSITIONS + 1), np.int32)
     for phone, (first, middle, last) in enumerate(classes):
         start, end = int64(starts[phone]), int64(ends[phone])

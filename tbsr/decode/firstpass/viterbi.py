@@ -1,8 +1,8 @@
-"""The HMM pass: frame-synchronous Viterbi search, with context across words, into a lattice.
+"""The first pass: frame-synchronous Viterbi search, with cross-word context, into a lattice.
 
-Tokens wait between phones. Inside a triphone they are the states of a *instance*, which all tokens
-that make the same move share. Both are pruned by an estimate that looks ahead in the language
-model and in the sound.
+Tokens wait between phones. Inside a triphone they are the states of an *HMM instance*, which all
+tokens that make the same move share. Both are pruned by an estimated total cost, which includes
+the language model's look-ahead and the acoustic one.
 """
 
 from typing import NamedTuple
@@ -23,8 +23,8 @@ from tbsr.decode.tokenpassing.tokens import (
     new_list,
     survivors,
 )
-from tbsr.decode.tokenpassing.traceback import Phones, Record, finish, read_record
-from tbsr.lang.language import Network
+from tbsr.decode.tokenpassing.traceback import Phones, TracebackArrays, finish, trace_lattice
+from tbsr.lang.language import SearchNetwork
 from tbsr.lang.lookahead import Memo, new_memo
 from tbsr.runtime.arrays import HUGE, Floats, Ints, int64, kernel
 
@@ -45,7 +45,7 @@ class HmmInstance(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """The sound at one frame and after it."""
+    """The acoustic costs of one frame, and the acoustic look-ahead after it."""
 
     costs: Ints  # (classes, 1)
     within: Floats  # (position, phone, right) the least cost of the later frames
@@ -54,15 +54,15 @@ class Frame(NamedTuple):
 
 
 def beam_search(
-    class_costs: Ints, tying: Tying, network: Network, weights: Weights, beams: Beams
+    class_costs: Ints, tying: Tying, network: SearchNetwork, weights: Weights, beams: Beams
 ) -> tuple[Lattice, Phones]:
     """The lattice of a segment of speech, from its (classes, T) costs. It always has a path."""
-    sound = np.ascontiguousarray(class_costs.T)[..., None], *loop_costs(class_costs, tying.ranges)
+    costs = np.ascontiguousarray(class_costs.T)[..., None], *loop_costs(class_costs, tying.ranges)
     weights = Weights(*map(float, weights))
     beams = Beams(float(beams.search), float(beams.lattice), beams.tokens)
     table = tying.table.reshape(-1, POSITIONS)
-    record = _beam_search(*sound, table, network, weights, beams, new_memo(network.tree))
-    return read_record(record, weights, beams.lattice)
+    finished = _beam_search(*costs, table, network, weights, beams, new_memo(network.tree))
+    return trace_lattice(finished, weights, beams.lattice)
 
 
 @kernel
@@ -71,17 +71,17 @@ def _beam_search(
     loop: Floats,
     penalties: Floats,
     table: Ints,
-    network: Network,
+    network: SearchNetwork,
     weights: Weights,
     beams: Beams,
     memo: Memo,
-) -> Record:
+) -> TracebackArrays:
     frames, phones, _ = loop.shape
     within, before = state_lookahead(loop, penalties)
     pairs = np.empty((BLOCK + 1, POSITIONS, phones, phones), np.float32)
     bounds = np.empty((phones, phones), np.float32)
     tokens, traceback = begin(network, weights, memo, before[0])
-    pool, instances = new_list(tokens), [_new_instance(Move(tokens[0], 0, 0), 0, table)][:0]
+    pool, instances = new_list(tokens), new_list([_new_instance(Move(tokens[0], 0, 0), 0, table)])
     limit = entry_limit = min([token.estimate for token in tokens]) + beams.search
     for t in range(frames):
         if t % BLOCK == 0:
@@ -99,7 +99,7 @@ def _beam_search(
 
 @kernel
 def _new_instance(move: Move, number: int, table: Ints) -> HmmInstance:
-    """A instance with no token in it yet."""
+    """An instance with no token in it yet."""
     token, row = move.token, move.token.triphone
     classes = int64(table[row, 0]), int64(table[row, 1]), int64(table[row, 2])
     context = token.left, move.right, classes, token.estimate - token.cost

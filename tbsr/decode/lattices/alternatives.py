@@ -112,5 +112,5 @@ class Alternatives(NamedTuple):
     def n_best(self, count: int) -> list[Sentence]:
         """The best distinct sentences, as far as the lattice has so many."""
         best = Sentence(best_words(*self), 0.0)  # of equally good sentences, it is always this one
-        others = (own for own in sentences(*self) if own.words != best.words)
+        others = (sentence for sentence in sentences(*self) if sentence.words != best.words)
         return [best, *islice(others, as_count("the number of sentences", count) - 1)]

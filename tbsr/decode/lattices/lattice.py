@@ -92,7 +92,7 @@ def keep_arcs(lattice: Lattice, kept: Bools) -> Lattice:
     nodes, ends = np.unique([lattice.sources[kept], lattice.targets[kept]], return_inverse=True)
     sources, targets = ends.reshape(2, -1).astype(np.int32)
     return Lattice._make(
-        [lattice.times[nodes], sources, targets, *(own[kept] for own in lattice[3:])]
+        [lattice.times[nodes], sources, targets, *(column[kept] for column in lattice[3:])]
     )
 
 
@@ -101,11 +101,13 @@ def concatenate(lattices: Sequence[Lattice]) -> Lattice:
     if not lattices:
         ends = np.array([[0], [1], [PAUSE]], np.int32)
         return Lattice(np.zeros(2, np.int64), *ends, *np.zeros((4, 1), np.float32))
-    nodes = offsets_of([len(own.times) - 1 for own in lattices]).tolist()
-    frames = offsets_of([own.times[-1] for own in lattices]).tolist()
+    nodes = offsets_of([len(lattice.times) - 1 for lattice in lattices]).tolist()
+    frames = offsets_of([lattice.times[-1] for lattice in lattices]).tolist()
     moved = (
-        Lattice(own.times[:-1] + time, own.sources + node, own.targets + node, *own[3:])
-        for own, node, time in zip(lattices, nodes, frames, strict=False)
+        Lattice(
+            lattice.times[:-1] + time, lattice.sources + node, lattice.targets + node, *lattice[3:]
+        )
+        for lattice, node, time in zip(lattices, nodes, frames, strict=False)
     )
     whole = Lattice._make(map(np.concatenate, zip(*moved, strict=True)))
     return whole._replace(times=np.append(whole.times, frames[-1]))

@@ -36,7 +36,7 @@ class Rescorer:
         self._kenlm = import_kenlm()
         self._model = self._load(path)
         forms = ((word, word.lower(), word.upper(), word.title()) for word in words)
-        self._words = [next((form for form in own if form in self._model), "") for own in forms]
+        self._words = [next((form for form in cases if form in self._model), "") for cases in forms]
         missing = [word for word, form in zip(words, self._words, strict=True) if not form]
         if len(missing) == len(words):
             problem = f"this has none of the recogniser's words, such as {' '.join(words[:4])}"
@@ -64,9 +64,11 @@ class Rescorer:
                 reached = copies[target].setdefault(after, len(copies[target]))
                 arcs.append((arc, copy, reached, cost))
         originals, sources, targets, costs = map(np.array, zip(*arcs, strict=True))
-        counts = [len(own) for own in copies]
+        counts = [len(states) for states in copies]
         firsts = offsets_of(counts)
-        kept = Lattice(np.repeat(lattice.times, counts), *(own[originals] for own in lattice[1:]))
+        kept = Lattice(
+            np.repeat(lattice.times, counts), *(column[originals] for column in lattice[1:])
+        )
         return kept._replace(
             sources=(firsts[kept.sources] + sources).astype(np.int32),
             targets=(firsts[kept.targets] + targets).astype(np.int32),

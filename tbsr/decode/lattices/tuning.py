@@ -62,8 +62,8 @@ def tune(
         shares[(shares >= 0) & (shares <= 1)],
     )
     axes = [
-        own.tolist() if free else [fixed]
-        for own, free, fixed in zip(ranges, is_free(settings), start, strict=True)
+        values.tolist() if free else [fixed]
+        for values, free, fixed in zip(ranges, is_free(settings), start, strict=True)
     ]
     grid = [Weights(*point) for point in product(*axes)]
     rates = np.array(_error_rates(lattices, references, words, grid))

@@ -34,8 +34,10 @@ def class_costs(
     over the Gaussians in that frame's open classes. A frame at which no class is open takes each
     class's gain from the nearest frames that have some.
     """
-    parts = (slice(own.start, own.stop) for own in shards(len(hits.times), CACHED_PAIRS))
-    measured = [open_class_costs(Hits._make(own[part] for own in hits), index)[0] for part in parts]
+    parts = (slice(shard.start, shard.stop) for shard in shards(len(hits.times), CACHED_PAIRS))
+    measured = [
+        open_class_costs(Hits._make(column[part] for column in hits), index)[0] for part in parts
+    ]
     gains = np.concatenate(measured) - centroids[hits.classes, hits.times]
     seen, places = np.unique(hits.times, return_inverse=True)
     means = (np.bincount(places, gains) / np.bincount(places)).astype(np.float32)
@@ -51,13 +53,13 @@ def _with_gains(
     """Frames with hits are counted by `places`, and `between` puts each frame on that scale."""
     lower = between.astype(np.uint32)
     shares, costs = (between - lower).astype(np.float32), np.empty_like(centroids)
-    own, pair = np.zeros(len(means) + 1, np.float32), 0
+    class_gains, pair = np.zeros(len(means) + 1, np.float32), 0
     for label in range(len(costs)):
         for place in range(len(means)):
-            own[place] = means[place]
+            class_gains[place] = means[place]
         while pair < len(classes) and classes[pair] == label:
-            own[places[pair]], pair = gains[pair], pair + 1
+            class_gains[places[pair]], pair = gains[pair], pair + 1
         for t in range(len(lower)):
-            before, after = own[lower[t]], own[lower[t] + np.uint32(1)]
+            before, after = class_gains[lower[t]], class_gains[lower[t] + np.uint32(1)]
             costs[label, t] = centroids[label, t] + before + shares[t] * (after - before)
     return costs

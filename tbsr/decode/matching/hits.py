@@ -73,9 +73,9 @@ def _find_hits(points: Floats, norms: Floats, index: Index, hits: Hits) -> None:
         label, stop = hits.classes[start], start + 1
         while stop < len(points) and hits.classes[stop] == label:
             stop += 1
-        first, own = index.offsets[label], slice(start, stop)
+        first, pairs = index.offsets[label], slice(start, stop)
         keys = index.keys[first : index.offsets[label + 1]]
-        nearest_keys(points[own], keys, hits.distances[own], found[own])
+        nearest_keys(points[pairs], keys, hits.distances[pairs], found[pairs])
         for pair in range(start, stop):
             for k in range(found.shape[1]):
                 key = first + found[pair, k]

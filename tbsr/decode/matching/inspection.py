@@ -21,10 +21,10 @@ def to_networkx(segments: Iterable[PhoneGraph], phones: Sequence[str]) -> nx.Mul
         arcs = zip(
             runs.tolist(), graph.durations.tolist(), graph.bounds.tolist(), winners, strict=True
         )
-        for run, duration, cost, own in arcs:
+        for run, duration, cost, templates in arcs:
             start, phone = divmod(run + origin * len(phones), len(phones))
             result.add_edge(
-                start, start + duration, phones[phone], weight=cost, templates=own.tolist()
+                start, start + duration, phones[phone], weight=cost, templates=templates.tolist()
             )
         origin += (len(graph.offsets) - 1) // len(phones)
     return result

@@ -55,7 +55,7 @@ def build_graph(
 ) -> PhoneGraph:
     """The arcs of the selection's guide. Without one: those within the beam, before DTW and after.
 
-    A guide's arcs are never pruned, since the HMM's score may yet favour any of them.
+    A guide's arcs are never pruned, since the scorer may yet favour any of them.
     """
     shape, guided = (len(selection.floors), tying.phones), len(selection.guide) > 0
     arcs = guided_stretches(selection.guide, *shape) if guided else every_stretch(*shape)

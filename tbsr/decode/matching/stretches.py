@@ -10,12 +10,12 @@ from tbsr.acoustic.tree import POSITIONS, Tying
 from tbsr.decode.firstpass.lookahead import FRAME_PENALTY, PHONE_PENALTY
 from tbsr.lang.lexicon import SILENCE
 from tbsr.runtime.arrays import HUGE, Bools, Floats, Ints, kernel, offsets_of, spans
-from tbsr.templates.database import SILENCE_PIECE
+from tbsr.templates.database import LONGEST_SILENCE_TEMPLATE
 
 #: Without a guide, a phone lasts at most this many frames.
 LONGEST_PHONE = 47
 #: A longer pause is a chain of arcs. The shortest are everywhere, so there are no dead ends.
-LONGEST_SILENCE, LONGEST_ESCAPE = SILENCE_PIECE + 2, 2 * POSITIONS - 1
+LONGEST_SILENCE, LONGEST_ESCAPE = LONGEST_SILENCE_TEMPLATE + 2, 2 * POSITIONS - 1
 
 
 class Stretches(NamedTuple):

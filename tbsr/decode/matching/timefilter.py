@@ -35,7 +35,7 @@ class Selection(NamedTuple):
     middles: Ints  # (activations,) the input frame at the middle of each template
     floors: Floats  # (T,) the cost of the best class
     class_costs: Ints  # (classes, T) above the floor, in units of COST_STEP
-    guide: Ints  # (phones, 3) the start, phone and end of each on the HMM's lattice, if any
+    guide: Ints  # (phones, 3) the start, phone and end of each on the first pass's lattice, if any
     scorer_costs: Ints  # as class_costs, by the scorer; of no classes if it has no say
 
 
@@ -92,9 +92,9 @@ def _vote(hits: Hits, order: Ints, frames: int, templates: int) -> tuple[Ints, I
             weight = ceilings[t] - hits.distances[pair, k]
             if weight > 0:
                 template, middle = hits.owners[pair, k], t + hits.leads[pair, k]
-                own = latest[template]
-                if own >= 0 and abs(middles[own] - middle) <= DIAGONAL_TOLERANCE:
-                    votes[own] += weight
+                activation = latest[template]
+                if activation >= 0 and abs(middles[activation] - middle) <= DIAGONAL_TOLERANCE:
+                    votes[activation] += weight
                 else:
                     found[count], middles[count], votes[count] = template, middle, weight
                     latest[template] = count

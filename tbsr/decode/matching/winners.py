@@ -42,7 +42,10 @@ def match(
     for activation, template in enumerate(selection.templates):
         _fetch_ahead(selection.templates, activation, templates, index)
         phone = templates.triphones[template, 1]
-        own, length = int64(template), templates.offsets[template + 1] - templates.offsets[template]
+        number, length = (
+            int64(template),
+            templates.offsets[template + 1] - templates.offsets[template],
+        )
         placed, allowed = selection.middles[activation] - length // 2, length + length // 2 + slack
         end = min(placed + max(slack, 1), frames)
         for first in range(max(placed - slack, 0), end, LANES):
@@ -53,7 +56,7 @@ def match(
                     longest = max(longest, min(int64(durations[high - 1]), allowed))
             if not longest:
                 continue
-            local_distances(queries, templates, index, own, first, longest, warping, distances)
+            local_distances(queries, templates, index, number, first, longest, warping, distances)
             warp(distances, length, longest, warping, table)
             for start in range(first, min(first + LANES, end)):
                 run = start * phones + phone

@@ -13,11 +13,11 @@ from tbsr.runtime.arrays import HUGE, Floats, Ints, int64, kernel, leaf
 
 
 class Evidence(NamedTuple):
-    """All that the search knows of the sound."""
+    """All that the search knows of a segment's acoustics."""
 
     graph: PhoneGraph
     class_costs: Ints  # (classes, T) by the templates
-    scorer_costs: Ints  # (classes, T) by the HMM; empty if it has no say
+    scorer_costs: Ints  # (classes, T) by the scorer; empty if it has no say
     table: Ints  # (triphones, POSITIONS) Tying.table
     contexts: Ints  # (templates, 2) the first and last class of each template
     splice_weight: float
@@ -26,13 +26,11 @@ class Evidence(NamedTuple):
 
 
 class WeightedGraph(NamedTuple):
-    """The graph under one weighting of the HMM and the templates."""
+    """The graph under one weighting of the scorer and the templates."""
 
     hmm_weight: float
     bounds: Floats  # (arcs,) the cost in the best context
-    remaining: (
-        Floats  # (T + 1, phones) the least cost to the end, with penalties, by the next phone
-    )
+    remaining: Floats  # (T + 1, phones) the acoustic look-ahead, by the next phone
 
 
 @leaf
@@ -40,20 +38,20 @@ def pair_bounds(graph: PhoneGraph, weighted: WeightedGraph, t: int, bounds: Floa
     """Fill ``bounds[phone, right]``: the least cost from t to the end, if those two come next."""
     phones = len(bounds)
     for phone in range(phones):
-        own = bounds[phone]
+        by_right = bounds[phone]
         for right in range(phones):
-            own[right] = HUGE
+            by_right[right] = HUGE
         for arc in range(graph.offsets[t * phones + phone], graph.offsets[t * phones + phone + 1]):
             cost, after = weighted.bounds[arc], weighted.remaining[t + graph.durations[arc]]
             for right in range(phones):
-                own[right] = min(own[right], cost + after[right])
+                by_right[right] = min(by_right[right], cost + after[right])
 
 
 @leaf
 def price(evidence: Evidence, t: int, triphone: int, costs: Floats) -> tuple[int, int]:
     """The arcs from t that a triphone may take, with their costs in ``costs[:, duration]``.
 
-    Row 0 is the HMM's. Row 1 is ``splice_weight * spliced + (1 - splice_weight) * whole``, where
+    Row 0 is the scorer's. Row 1 is ``splice_weight * spliced + (1 - splice_weight) * whole``, where
     `whole` is the least of the bridge, ``spliced + bridge * duration``, and each winner's cost
     with a penalty for each of its ends that is of another class than the triphone's.
     """
@@ -104,7 +102,7 @@ def add_crossings(
 
 @kernel
 def acoustic_costs(evidence: Evidence, phones: Phones, arcs: int) -> Floats:
-    """(2, arcs): what a lattice's arcs cost by the HMM and by the templates."""
+    """(2, arcs): what a lattice's arcs cost by the scorer and by the templates."""
     totals = np.zeros((2, arcs), np.float32)
     costs = np.zeros((2, evidence.graph.durations.max() + 1), np.float32)
     for n, arc in enumerate(phones.arcs):

@@ -18,8 +18,8 @@ from tbsr.decode.search.crossings import (
 )
 from tbsr.decode.tokenpassing.moves import Move, begin, find_moves
 from tbsr.decode.tokenpassing.tokens import Beams, Token, is_pausing, new_list, survivors
-from tbsr.decode.tokenpassing.traceback import Phones, Record, finish, read_record
-from tbsr.lang.language import Network
+from tbsr.decode.tokenpassing.traceback import Phones, TracebackArrays, finish, trace_lattice
+from tbsr.lang.language import SearchNetwork
 from tbsr.lang.lookahead import Memo, new_memo
 from tbsr.runtime.arrays import HUGE, Floats, Ints, kernel
 
@@ -27,7 +27,7 @@ from tbsr.runtime.arrays import HUGE, Floats, Ints, kernel
 def search(
     evidence: Evidence,
     tying: Tying,
-    network: Network,
+    network: SearchNetwork,
     weights: Weights,
     beams: Beams,
     boundary_beam: float,
@@ -38,16 +38,16 @@ def search(
     weighted = WeightedGraph(
         weights.hmm_weight, bounds, graph_lookahead(stretches, bounds, tying.phones)
     )
-    record = _search(
+    finished = _search(
         evidence, weighted, network, weights, beams, boundary_beam, new_memo(network.tree)
     )
-    lattice, phones = read_record(record, weights, beams.lattice)
+    lattice, phones = trace_lattice(finished, weights, beams.lattice)
     hmm, templates = acoustic_costs(evidence, phones, len(lattice.words))
     return lattice._replace(hmm=hmm, templates=templates), phones
 
 
 def weighted_bounds(evidence: Evidence, tying: Tying, weights: Weights) -> Floats:
-    """Each arc's cost in its best context, by the templates and the HMM together."""
+    """Each arc's cost in its best context, by the templates and the scorer together."""
     graph, weight = evidence.graph, float(weights.hmm_weight)
     bounds = (1 - weight) * graph.bounds
     if weight:
@@ -59,12 +59,12 @@ def weighted_bounds(evidence: Evidence, tying: Tying, weights: Weights) -> Float
 def _search(
     evidence: Evidence,
     weighted: WeightedGraph,
-    network: Network,
+    network: SearchNetwork,
     weights: Weights,
     beams: Beams,
     boundary_beam: float,
     memo: Memo,
-) -> Record:
+) -> TracebackArrays:
     remaining, ring = weighted.remaining, evidence.graph.durations.max() + 1
     frames, phones = len(remaining) - 1, remaining.shape[1]
     # The tokens that wait at each frame, and their best estimate, in rings by time.
@@ -103,12 +103,12 @@ def _cross(
     """
     crossings, scratch = new_list([(0, 0.0)]), np.zeros((2, len(estimates)), np.float32)
     for token, _, right in moves:
-        own = token.triphone
-        if cache[own, 0] != t + 1:
-            cache[own, 0], cache[own, 1] = t + 1, len(crossings)
-            add_crossings(evidence, weighted, t, own, boundary_beam, scratch, crossings)
-            cache[own, 2] = len(crossings)
-        for k in range(cache[own, 1], cache[own, 2]):
+        triphone = token.triphone
+        if cache[triphone, 0] != t + 1:
+            cache[triphone, 0], cache[triphone, 1] = t + 1, len(crossings)
+            add_crossings(evidence, weighted, t, triphone, boundary_beam, scratch, crossings)
+            cache[triphone, 2] = len(crossings)
+        for k in range(cache[triphone, 1], cache[triphone, 2]):
             end, cost = crossings[k]
             ahead = token.estimate + cost + weighted.remaining[end, right]
             if ahead <= limit or is_pausing(token):

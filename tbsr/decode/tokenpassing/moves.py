@@ -11,7 +11,7 @@ import numpy as np
 from tbsr.acoustic.tree import BEGINS, ENDS, PLACES
 from tbsr.decode.lattices.lattice import Weights
 from tbsr.decode.tokenpassing.tokens import NONE, Token, Traceback, identity, mix, new_list
-from tbsr.lang.language import Network
+from tbsr.lang.language import SearchNetwork
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import ROOT, Memo, look_ahead, recall
 from tbsr.lang.ngram import step
@@ -20,14 +20,14 @@ from tbsr.runtime.arrays import HUGE, Floats, int64, kernel
 
 
 class Move(NamedTuple):
-    token: Token  # as it will be, but for the cost of its triphone and of the sound after that
+    token: Token  # as it will be, but for the cost of its triphone and the acoustic look-ahead
     key: int  # equal for the same move at another frame
     right: int  # the phone after the triphone
 
 
 @kernel
 def begin(
-    network: Network, weights: Weights, memo: Memo, remaining: Floats
+    network: SearchNetwork, weights: Weights, memo: Memo, remaining: Floats
 ) -> tuple[list[Token], Traceback]:
     """A token for each phone that can come first, and the traceback that they start on."""
     tree, ngrams, lookahead = network
@@ -47,7 +47,7 @@ def begin(
 @kernel
 def find_moves(
     tokens: list[Token],
-    network: Network,
+    network: SearchNetwork,
     weights: Weights,
     memo: Memo,
     bounds: Floats,
@@ -55,7 +55,7 @@ def find_moves(
 ) -> list[Move]:
     """Each token's choices of a next node: within its word, or the start of one after it.
 
-    ``bounds[phone, right]`` is the least that the sound can still cost if those two come next.
+    ``bounds[phone, right]`` is the acoustic look-ahead if those two come next.
     A move from silence to silence is never pruned.
     """
     tree, ngrams, lookahead = network
@@ -67,13 +67,13 @@ def find_moves(
             least[phone] = min(least[phone], bounds[phone, right])
     for token in tokens:
         phone, last = int64(tree.phones[token.node]), tree.endings[token.node, 1]
-        for own in range(tree.endings[token.node, 0], last + 1):
+        for choice in range(tree.endings[token.node, 0], last + 1):
             state, word, cost = token.state, token.word, token.cost
             ngram, ending, parent, first = np.float32(0), NONE, token.node, -1
             low, high = tree.children[token.node], tree.children[token.node + 1]
             place = BEGINS * (token.node < roots)
-            if own < last:  # a word ends; the extra last round goes on within the word
-                low, high, place, ending = 0, roots, place + ENDS, int64(own)
+            if choice < last:  # a word ends; the extra last round goes on within the word
+                low, high, place, ending = 0, roots, place + ENDS, int64(choice)
                 parent = ROOT
                 if tree.words[ending] != PAUSE:
                     word = int64(tree.words[ending])
@@ -97,6 +97,6 @@ def find_moves(
                         triphone = ((token.left * phones + phone) * phones + right) * PLACES + place
                         way = token.step, triphone, ending, np.float64(language)
                         moved = Token(node, phone, state, word, total, ahead, *way)
-                        key = mix(mix(identity(token), own), node)
+                        key = mix(mix(identity(token), choice), node)
                         moves.append(Move(moved, key, int64(right)))
     return moves

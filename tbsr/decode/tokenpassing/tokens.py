@@ -31,7 +31,7 @@ class Token(NamedTuple):
     state: int  # of the language model
     word: int  # the last one ended
     cost: float
-    estimate: float  # the cost, the language model's look-ahead and the sound's
+    estimate: float  # of the total: the cost, plus the language and acoustic look-aheads
     step: int  # its latest entry in Traceback.steps
     triphone: int  # the one crossed since that step
     ending: int  # of the tree, if that triphone ended a word or a pause, or else NONE

@@ -6,13 +6,13 @@ import numpy as np
 
 from tbsr.decode.lattices.lattice import Lattice, Weights, keep_arcs, near_best
 from tbsr.decode.tokenpassing.tokens import NONE, Token, Traceback
-from tbsr.lang.language import Network
+from tbsr.lang.language import SearchNetwork
 from tbsr.lang.ngram import step
 from tbsr.lang.prefix_tree import PAUSE
 from tbsr.runtime.arrays import Floats, Ints, kernel
 
 
-class Record(NamedTuple):
+class TracebackArrays(NamedTuple):
     """A finished traceback, as arrays."""
 
     times: Ints  # (nodes,)
@@ -32,8 +32,8 @@ class Phones(NamedTuple):
 
 @kernel
 def finish(
-    traceback: Traceback, tokens: list[Token], frames: int, network: Network, weights: Weights
-) -> Record:
+    traceback: Traceback, tokens: list[Token], frames: int, network: SearchNetwork, weights: Weights
+) -> TracebackArrays:
     """Lead the tokens that reached the last frame to one last node, by the end of the sentence."""
     (nodes, steps, arcs), (tree, ngrams, _) = traceback, network
     links = np.full((5, len(arcs) + len(tokens)), NONE, np.int32)
@@ -52,20 +52,22 @@ def finish(
     times, table = np.full(len(nodes) + 1, frames), np.empty((len(steps), 4), np.int32)
     for number, (time, _) in enumerate(nodes):
         times[number] = time
-    for number, own in enumerate(steps):
-        table[number, 0], table[number, 1], table[number, 2], table[number, 3] = own
-    return Record(times, table, links, costs)
+    for number, entry in enumerate(steps):
+        table[number, 0], table[number, 1], table[number, 2], table[number, 3] = entry
+    return TracebackArrays(times, table, links, costs)
 
 
-def read_record(record: Record, weights: Weights, beam: float) -> tuple[Lattice, Phones]:
+def trace_lattice(
+    finished: TracebackArrays, weights: Weights, beam: float
+) -> tuple[Lattice, Phones]:
     """The paths within `beam` of the best. Both of an arc's acoustic costs are the search's."""
-    (sources, targets, words, steps, triphones), (total, ngram, lexical) = record[2:]
+    (sources, targets, words, steps, triphones), (total, ngram, lexical) = finished[2:]
     acoustic = total - weights.lm_weight * (ngram + lexical)
     acoustic = (acoustic - weights.word_penalty * (words != PAUSE)).astype(np.float32)
-    lattice = Lattice(record.times, sources, targets, words, acoustic, acoustic, ngram, lexical)
+    lattice = Lattice(finished.times, sources, targets, words, acoustic, acoustic, ngram, lexical)
     kept = near_best(lattice, weights, beam)
-    ends = record.times[targets[kept]]
-    phones = Phones(*_trace(record.steps, steps[kept], triphones[kept], ends))
+    ends = finished.times[targets[kept]]
+    phones = Phones(*_trace(finished.steps, steps[kept], triphones[kept], ends))
     return keep_arcs(lattice, kept), phones
 
 
@@ -74,10 +76,10 @@ def _trace(steps: Ints, lasts: Ints, triphones: Ints, ends: Ints) -> Ints:
     """(4, phones): the fields of Phones, by walking back from the last step of each arc."""
     found = []
     for arc in range(len(lasts) - 1, -1, -1):
-        own, triphone, end = lasts[arc], triphones[arc], ends[arc]
+        entry, triphone, end = lasts[arc], triphones[arc], ends[arc]
         while triphone != NONE:
-            found.append((arc, triphone, steps[own, 2], end))
-            own, triphone, end = steps[own, 0], steps[own, 1], steps[own, 2]
+            found.append((arc, triphone, steps[entry, 2], end))
+            entry, triphone, end = steps[entry, 0], steps[entry, 1], steps[entry, 2]
     table = np.empty((4, len(found)), np.int32)
     for n, phone in enumerate(found[::-1]):
         table[0, n], table[1, n], table[2, n], table[3, n] = phone

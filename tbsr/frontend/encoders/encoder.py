@@ -25,7 +25,7 @@ from tbsr.runtime.parallel import Workers, progress, shards
 from tbsr.settings.sections import FeatureSettings
 
 if TYPE_CHECKING:
-    from tbsr.frontend.encoders.network import Network
+    from tbsr.frontend.encoders.network import EncoderNetwork
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ OVERHANG = 2
 @dataclass(frozen=True)
 class Encoder:
     source: Source
-    network: "Network"
+    network: "EncoderNetwork"
     narrowing: Projection | None = None
     #: Of the utterances that the narrowing was fitted to, so that none is encoded twice.
     known: Mapping[Utterance, Sequence[Floats]] = field(default_factory=dict)
@@ -116,9 +116,9 @@ def fit_encoder(
     )
 
 
-def load_network(folder: Path, layer: int | None) -> "Network":
+def load_network(folder: Path, layer: int | None) -> "EncoderNetwork":
     """By name, so that a model without an encoder depends on none of its code."""
-    network: Network = import_module(NETWORK).Network(folder, layer)
+    network: EncoderNetwork = import_module(NETWORK).EncoderNetwork(folder, layer)
     return network
 
 

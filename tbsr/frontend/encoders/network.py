@@ -26,11 +26,11 @@ ADAPTERS: dict[str, type[Adapter]] = {
     "wavlm": Wav2Vec2,
     "whisper": Whisper,
 }
-#: Seconds: Whisper hears no more at once, and attention costs the square.
+#: Seconds: Whisper takes no more at once, and attention costs the square.
 LONGEST = 30
 
 
-class Network:
+class EncoderNetwork:
     """Any thread may call it. On a CPU, each call takes one core."""
 
     def __init__(self, folder: Path, layer: int | None) -> None:
@@ -48,7 +48,7 @@ class Network:
         self._adapter.model.to(self._device).eval()
 
     def encode(self, samples: Floats, frames: int) -> Floats:
-        """(frames, width): the top layer, interpolated to the times of so many cepstral frames."""
+        """(frames, width): the top layer, interpolated to the times of so many MFCC frames."""
         hop, parts = self.rate // FRAMES_PER_SECOND, []
         count = math.ceil(frames / ((LONGEST - 1) * FRAMES_PER_SECOND))
         for rows in np.array_split(np.arange(frames), count):

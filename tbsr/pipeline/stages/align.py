@@ -42,7 +42,7 @@ def run(job: Job) -> None:
 
 
 def load_core(job: Job) -> Subset:
-    """The frames to project, of the speech that the HMM and the metric learn from."""
+    """The frames to project, of the speech that the GMM-HMM and the metric learn from."""
     return Subset(
         features.load_stream(job), arrays.load(job.folder("align") / "core", _Core).chosen
     )

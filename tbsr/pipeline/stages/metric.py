@@ -1,4 +1,4 @@
-"""Stage 5: the class-dependent metric, with MCE stopped by word errors on unheard speakers."""
+"""Stage 5: the class-dependent metric, with MCE stopped by word errors on held-out speakers."""
 
 import logging
 import math
@@ -65,8 +65,8 @@ def _save_network(job: Job, view: View) -> None:
         raise FileError(job.task.inputs.lm or job.task.inputs.train[0], None, problem)
     lost = [words[word] for word in np.setdiff1d(np.arange(len(words)), network.tree.words)]
     if lost and view == "final":
-        heard = trained_phones(pron_counts)
-        unseen = [name for p, name in enumerate(lexicon.phones) if p > UNKNOWN and p not in heard]
+        trained = trained_phones(pron_counts)
+        unseen = [name for p, name in enumerate(lexicon.phones) if p > UNKNOWN and p not in trained]
         message = "no training example of the phones %s, so %d words are left out: %s"
         log.warning(message, " ".join(unseen), len(lost), shorten(" ".join(lost), 400))
         log.debug("all the words left out: %s", " ".join(lost))

@@ -23,7 +23,7 @@ from tbsr.text.orthography import save_orthography
 
 log = logging.getLogger(__name__)
 
-UNKNOWN_WORDS, LEXICON, LM = "unknown_words.txt", "lexicon.txt", "lm.arpa"
+OOV_WORDS, LEXICON, LM = "unknown_words.txt", "lexicon.txt", "lm.arpa"
 #: A user's lexicon of at most so many words is the vocabulary. A larger one is a dictionary.
 WORD_LIST = 20_000
 
@@ -89,19 +89,19 @@ def _name_unsayable(job: Job) -> None:
 
 
 def _list_oov_words(job: Job, lexicon: Lexicon, said: Counter[str]) -> None:
-    unknown = Counter({word: count for word, count in said.items() if not lexicon.find(word)})
-    if unknown == said:
+    oov = Counter({word: count for word, count in said.items() if not lexicon.find(word)})
+    if oov == said:
         if path := job.task.lexicon_setup.path:
             problem = "this has none of the training transcripts' words"
             raise FileError(path, None, f"{problem}; give a lexicon that covers them")
         problem = "the transcripts have no word that can be said; spell numbers out"
         raise FileError(job.task.inputs.train[0], None, f"{problem}, or give --lexicon")
-    listing = "".join(f"{count} {word}\n" for word, count in unknown.most_common())
-    (job.out / UNKNOWN_WORDS).write_text(listing, encoding="utf-8")
-    if unknown:
+    listing = "".join(f"{count} {word}\n" for word, count in oov.most_common())
+    (job.out / OOV_WORDS).write_text(listing, encoding="utf-8")
+    if oov:
         log.warning(
             "%d of %d training words are not in the lexicon, and yield no templates; see %s",
-            unknown.total(),
+            oov.total(),
             said.total(),
-            job.destination / UNKNOWN_WORDS,
+            job.destination / OOV_WORDS,
         )

@@ -1,4 +1,4 @@
-"""Stage 3: LDA, speaker-adaptive training, and the final HMM, trained by MCE, in that space."""
+"""Stage 3: LDA, speaker-adaptive training, and the final GMM-HMM, trained by MCE, in that space."""
 
 from functools import partial
 from itertools import compress
@@ -24,7 +24,7 @@ from tbsr.train.gmm_mce import train_mixtures
 from tbsr.train.sat import Speakers, train_adaptively
 from tbsr.train.viterbi import Trainer, scaled_gaussians
 
-#: Mfcc are spliced with so many frames on each side. An encoder has seen its context already.
+#: MFCC are spliced with so many frames on each side. An encoder has seen its context already.
 CONTEXT = 4
 
 

@@ -55,7 +55,7 @@ def _score(job: Job, name: str) -> dict[str, Any]:
     for file in search.OUTPUTS:
         shutil.copyfile(source / file, folder / file)
     diagnosis = read_json(source / search.DIAGNOSIS)
-    causes = {key: own["cause"] for key, own in diagnosis.items() if own["cause"]}
+    causes = {key: entry["cause"] for key, entry in diagnosis.items() if entry["cause"]}
     (folder / "causes").write_bytes(format_table(causes))
     (folder / "wer").write_text(f"{total}\n", encoding="utf-8")
     log.debug("%s %s", total, name)
@@ -74,8 +74,10 @@ def _score(job: Job, name: str) -> dict[str, Any]:
 
 def _summary(diagnoses: list[dict[str, Any]]) -> dict[str, Any]:
     """Rates in percent: of the reference's phones, and of the utterances."""
-    causes = Counter(own["cause"] for own in diagnoses if own["cause"])
-    errors, phones = (sum(own[key] for own in diagnoses) for key in ("errors", "phones"))
+    causes = Counter(diagnosis["cause"] for diagnosis in diagnoses if diagnosis["cause"])
+    errors, phones = (
+        sum(diagnosis[key] for diagnosis in diagnoses) for key in ("errors", "phones")
+    )
     return {
         "graph_oracle_error": round(percent(errors, phones), 2) if phones else None,
         "search_error_rate": round(percent(causes["search"], len(diagnoses)), 2),

@@ -14,7 +14,7 @@ from tbsr.model.manifest import write_manifest
 from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job
 from tbsr.pipeline.layout import MODEL
-from tbsr.pipeline.searched import Searched
+from tbsr.pipeline.set_search import SetSearch
 from tbsr.pipeline.stages import features, select
 from tbsr.runtime.files import read_json, share, write_json
 
@@ -35,16 +35,16 @@ def run(job: Job) -> None:
     larger = job.task.inputs.rescore_lm
     rescorer = cache(lambda *words: Rescorer(larger, words) if larger else None)
     sets = {
-        name: Searched(job, name, rescorer(*select.components_for(job, name).language.words))
+        name: SetSearch(job, name, rescorer(*select.components_for(job, name).language.words))
         for name in job.task.evaluated
     }
     weights = _tune(job, sets[job.task.tuning_name])
-    for name, searched in sets.items():
+    for name, set_search in sets.items():
         folder = set_folder(job, name)
         folder.mkdir(parents=True)
-        save_utterances(folder / UTTERANCES, searched.utterances)
-        hypotheses = searched.hypotheses(weights)
-        diagnosis = searched.diagnose(weights, hypotheses)
+        save_utterances(folder / UTTERANCES, set_search.utterances)
+        hypotheses = set_search.hypotheses(weights)
+        diagnosis = set_search.diagnose(weights, hypotheses)
         scored = {u.id: diagnosis[u.id] for u in features.load_scored(job, name)}
         for file, form in OUTPUTS.items():
             with (folder / file).open("w", encoding="utf-8", newline="\n") as stream:
@@ -61,9 +61,9 @@ def load_weights(job: Job) -> Weights:
     return Weights(**read_json(job.folder("search") / "tuning.json")["weights"])
 
 
-def _tune(job: Job, searched: Searched) -> Weights:
+def _tune(job: Job, set_search: SetSearch) -> Weights:
     references = [u.words or () for u in job.task.tuning]
-    search = searched.lattices, references, searched.words, job.settings.search
+    search = set_search.lattices, references, set_search.words, job.settings.search
     weights, _, grid = tune_by_searching(*search)
     if grid:
         message = "tuned on %s: lm_weight %.1f, word_penalty %.0f, hmm_weight %.1f"

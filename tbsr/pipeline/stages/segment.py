@@ -19,7 +19,7 @@ def run(job: Job) -> None:
     tying, alignment = align.load_alignment(job.folder("project"))
     rate = int(features.load_filters(job).rate[0])
     templates = cut_templates(project.load_frames(job), alignment, tying, job.task.train, rate)
-    # The HMM that aligns the surplus is blind to held-out speakers, as in the earlier stages.
+    # The GMM-HMM that aligns the surplus is blind to held-out speakers, as in earlier stages.
     aligner = load_aligner(job.locator(job.views[0]), job.settings, prepare.load_lexicon(job))
     reduction = arrays.load(job.part(Part.REDUCTION), Projection)
     surplus = Surplus(job.task.train, align.load_core(job), aligner, reduction, rate, job.workers)
@@ -27,8 +27,10 @@ def run(job: Job) -> None:
     log.info("%d templates, %d frames", len(templates.lengths), len(templates.frames))
     arrays.save(job.part(Part.TEMPLATES), templates)
     for view in job.views:
-        own = job.visible(view)[templates.utterances]
-        bank = build_bank(templates, own, tying.classes, job.settings.segment.sharpen, job.workers)
+        visible = job.visible(view)[templates.utterances]
+        bank = build_bank(
+            templates, visible, tying.classes, job.settings.segment.sharpen, job.workers
+        )
         arrays.save(job.out / view, bank)
 
 

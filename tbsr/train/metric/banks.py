@@ -13,7 +13,7 @@ def rival_banks(
     """For each fold, the other's chosen templates, sharpened by themselves."""
     return [
         build_bank(
-            templates, chosen & (folds[templates.utterances] != own), classes, sharpen, workers
+            templates, chosen & (folds[templates.utterances] != fold), classes, sharpen, workers
         )
-        for own in FOLDS
+        for fold in FOLDS
     ]

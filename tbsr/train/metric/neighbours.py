@@ -28,7 +28,7 @@ SHARD = 400  # queries
 
 
 class Neighbours(NamedTuple):
-    """Queries, each with K neighbours on each of two sides (own, rival) and the warping paths."""
+    """Queries, each with K neighbours on each side (correct, rival), and the warping paths."""
 
     frames: Floats  # (query frames, D)
     offsets: Ints  # (queries + 1,)
@@ -50,8 +50,8 @@ def find_neighbours(
 ) -> Neighbours:
     """Neighbours under `matrices` for a sample of each fold's queries, from that fold's bank."""
     targets, classes, found, first = [], [], [], 0
-    for own, bank in zip(queries, banks, strict=True):
-        shuffled = np.random.default_rng(0).permutation(np.flatnonzero(own))
+    for fold_queries, bank in zip(queries, banks, strict=True):
+        shuffled = np.random.default_rng(0).permutation(np.flatnonzero(fold_queries))
         sample = np.sort(shuffled[: settings.queries // len(banks)])
         find = partial(_find, templates, build_index(templates, bank, matrices), tying, settings)
         groups = np.array_split(sample, len(sample) // SHARD + 1)

@@ -43,7 +43,9 @@ def neighbour_batches(
     order = np.random.default_rng(0).permutation(count)
     batches = np.array_split(order, max(FEWEST_BATCHES, math.ceil(count / settings.batch)))
     return [
-        partial(evaluate, found, np.sort(own), settings, workers) for own in batches if len(own)
+        partial(evaluate, found, np.sort(batch), settings, workers)
+        for batch in batches
+        if len(batch)
     ]
 
 
@@ -56,7 +58,7 @@ def evaluate(
 ) -> Evaluation:
     """A query's distance to a neighbour is ``penalty + sum of gamma * d(x, y)`` along their path.
 
-    Own minus rival is divided by the query's length. It is computed at the precision of the
+    Correct minus rival is divided by the query's length. It is computed at the precision of the
     neighbours' frames.
     """
     matrices = metric.matrices().astype(neighbours.frames.dtype)

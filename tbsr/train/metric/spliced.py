@@ -46,7 +46,7 @@ def lattice_batches(
             return spliced_loss(*side, values, templates, matrices, root_scale)
 
         losses, errors, gradients = zip(*workers.map(loss, sides), strict=True)
-        frames = sum(int(own.frames[0]) for own, *_ in sides)
+        frames = sum(int(batch.frames[0]) for batch, *_ in sides)
         gradient = metric.gradient(np.sum(gradients, axis=0) / frames)
         return Evaluation(sum(losses) / frames, sum(errors) / frames, gradient)
 
@@ -68,7 +68,9 @@ def spliced_loss(
     which are sought afresh. A class that the bank lacks is out of the running.
     """
     filled = np.diff(bank.offsets)[lattices.classes] > 0
-    classes, rows = (own[filled].astype(np.int64) for own in (lattices.classes, lattices.rows))
+    classes, rows = (
+        column[filled].astype(np.int64) for column in (lattices.classes, lattices.rows)
+    )
     offsets = np.searchsorted(classes, np.arange(len(matrices) + 1))
 
     def neighbours() -> tuple[Floats, Floats, Floats, Ints]:

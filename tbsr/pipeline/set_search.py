@@ -16,7 +16,7 @@ from tbsr.runtime.arrays import offsets_of
 from tbsr.scoring.wer import count_errors
 
 
-class Searched:
+class SetSearch:
     def __init__(self, job: Job, name: str, rescorer: Rescorer | None) -> None:
         self._job, self._name, self._rescorer = job, name, rescorer
         self._decoder = select.components_for(job, name).decoder()
