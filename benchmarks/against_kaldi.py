@@ -1,47 +1,80 @@
-"""Train and decode with Kaldi's GMM ladder and then with tbsr, on the same files and two cores.
+"""Train and decode with Kaldi's GMM systems and then with tbsr, on the same files and two cores.
 
-    python benchmarks/against_kaldi.py TASK WORK --peer SCRIPT PROGRAMS RECIPE
+    python benchmarks/against_kaldi.py CORPUS WORK --kaldi PROGRAMS RECIPE [--beams N]
 
-TASK has the data folders train, dev and test, of WAV files, lexicon.txt and lm.arpa, all in forms
-that Kaldi takes. docs/performance.md says what the peer is. WORK gets curve.png, and keeps each
-side's figures: delete tbsr.json and tbsr/ there to measure only tbsr again. The exit status is 1
-if a target is missed.
+CORPUS is a LibriSpeech task with a dev set, lm.arpa.gz, and a lexicon.txt of words and phones alone.
+PROGRAMS is the folder of Kaldi's and OpenFst's programs, and RECIPE is Kaldi's egs/wsj/s5.
+
+WORK gets the task as WAV files in task/, which other benchmarks take as TASK, and curve.png. It
+keeps each side's figures: delete tbsr.json and tbsr/ there to measure only tbsr again. The exit
+status is 1 if a target is missed.
 """
 
 import argparse
+import gzip
+import json
 import os
+import shutil
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import kaldi_peer
 import numpy as np
-from matplotlib.figure import Figure
+import soundfile
 from targets import Usage, remembered, report, run, seconds_in, transcribe
 
-#: The HMM pass's beam, its lattice's and its tokens. The defaults lead.
+from tbsr.corpus.audio.reading import read_audio
+from tbsr.corpus.layouts.kaldi import write_data_dir
+from tbsr.corpus.prepare import librispeech
+from tbsr.corpus.utterance import Utterance
+
+#: The first pass's beam, its lattice's and its tokens. The defaults lead.
 BEAMS = ((420, 240, 300), (520, 280, 700), (340, 180, 120), (280, 120, 50))
+RATE = 16_000
 
 
-def kaldi(task: Path, work: Path, peer: kaldi_peer.Peer) -> dict:
-    training, curve = kaldi_peer.train(peer, task, work), []
-    for beams in kaldi_peer.BEAMS:
+def as_wav(folder: Path, utterance: Utterance) -> Utterance:
+    path = folder / f"{utterance.id}.wav"
+    soundfile.write(path, read_audio(utterance, RATE), RATE, "PCM_16")
+    return replace(utterance, source=str(path))
+
+
+def write_task(corpus: Path, task: Path) -> None:
+    """Both sides read 16-bit WAV files, so that neither is timed on decoding other formats."""
+    (task / "audio").mkdir(parents=True, exist_ok=True)
+    with ProcessPoolExecutor(2) as pool:
+        for name, utterances in librispeech.read_sets(corpus, {}).items():
+            converted = pool.map(partial(as_wav, task / "audio"), utterances, chunksize=16)
+            write_data_dir(task / name, list(converted))
+    shutil.copyfile(corpus / "lexicon.txt", task / "lexicon.txt")
+    (task / "lm.arpa").write_bytes(gzip.decompress((corpus / "lm.arpa.gz").read_bytes()))
+
+
+def kaldi(programs: Path, recipe: Path, task: Path, work: Path, count: int) -> dict:
+    training, curve = kaldi_peer.train(programs, recipe, task, work), []
+    for beams in kaldi_peer.BEAMS[:count]:
         usage, wer = kaldi_peer.decode(task, work, *beams)
         curve.append({"beam": beams[0], "usage": usage, "wer": wer})
     return {"training": training, "curve": curve}
 
 
-def tbsr(task: Path, work: Path) -> dict:
+def tbsr(task: Path, work: Path, count: int) -> dict:
     """The stages after the metric decode and score, so they are not training."""
     if work.exists():
         sys.exit(f"{work} exists; delete it, so that all of training is timed")
     training, curve = run(task, work, "--stop-stage=metric"), []
     run(task, work)
-    for beams in BEAMS:
-        names = ("beam", "lattice_beam", "tokens")
-        options = [f"--set=select.{name}={own}" for name, own in zip(names, beams, strict=True)]
+    for beams in BEAMS[:count]:
+        settings = zip(("beam", "lattice_beam", "tokens"), beams, strict=True)
+        options = [f"--set=select.{name}={value}" for name, value in settings]
         usage, wer = transcribe(work / "model", task / "dev", *options)
         curve.append({"beam": beams[0], "usage": usage, "wer": wer})
-    return {"training": training, "curve": curve}
+    sets = json.loads((work / "results.json").read_text())["sets"]
+    lines = [f"{result['line']} {name}" for name, result in sets.items()]
+    return {"training": training, "curve": curve, "lines": lines}
 
 
 def points(side: dict, seconds: float) -> np.ndarray:
@@ -50,6 +83,8 @@ def points(side: dict, seconds: float) -> np.ndarray:
 
 
 def draw(curves: dict[str, np.ndarray], path: Path) -> None:
+    from matplotlib.figure import Figure  # late, since a child's peak memory starts at ours
+
     figure = Figure(figsize=(5.5, 3.5), layout="constrained")
     axes = figure.subplots()
     for name, curve in curves.items():
@@ -62,21 +97,35 @@ def draw(curves: dict[str, np.ndarray], path: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("task", type=Path)
+    parser.add_argument("corpus", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--peer", type=Path, nargs=3, required=True)
+    parser.add_argument(
+        "--kaldi", type=Path, nargs=2, required=True, metavar=("PROGRAMS", "RECIPE")
+    )
+    parser.add_argument(
+        "--beams",
+        type=int,
+        choices=range(1, len(BEAMS) + 1),
+        default=len(BEAMS),
+        help="points of each curve, from the default beam on",
+    )
     arguments = parser.parse_args()
-    task, work = arguments.task.resolve(), arguments.work.resolve()
-    peer = kaldi_peer.Peer(*(path.resolve() for path in arguments.peer))
+    work, count = arguments.work.resolve(), arguments.beams
+    task, (programs, recipe) = work / "task", (path.resolve() for path in arguments.kaldi)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    if not (task / "lm.arpa").exists():
+        write_task(arguments.corpus.resolve(), task)
     sides = {
-        "Kaldi, SAT": remembered(work / "kaldi.json", lambda: kaldi(task, work / "kaldi", peer)),
-        "tbsr": remembered(work / "tbsr.json", lambda: tbsr(task, work / "tbsr")),
+        "Kaldi, SAT": remembered(
+            work / "kaldi.json", lambda: kaldi(programs, recipe, task, work / "kaldi", count)
+        ),
+        "tbsr": remembered(work / "tbsr.json", lambda: tbsr(task, work / "tbsr", count)),
     }
     for name, side in sides.items():
         print(f"{name}: training {Usage(*side['training'])}")
         for point in side["curve"]:
             print(f"  beam {point['beam']}: WER {point['wer']:.2f}, {Usage(*point['usage'])}")
+    print(*sides["tbsr"]["lines"], sep="\n")
     curves = {name: points(side, seconds_in(task / "dev")) for name, side in sides.items()}
     draw(curves, work / "curve.png")
 

@@ -30,8 +30,8 @@ def against_nca(path: Path) -> Row:
     table = read_table(path)
     features, labels = table.features[~table.test], table.labels[~table.test]
     ours, theirs = (
-        min(repeat(lambda own=own: own.fit(features, labels), number=1, repeat=3))
-        for own in (
+        min(repeat(lambda model=model: model.fit(features, labels), number=1, repeat=3))
+        for model in (
             MCEClassifier(),
             make_pipeline(StandardScaler(), NeighborhoodComponentsAnalysis()),
         )
@@ -47,6 +47,8 @@ def large(parameters: str) -> Row:
 
 
 if __name__ == "__main__":
-    rows = [large(own) for own in ("", "n_neighbors=1")]  # first: a child inherits our peak memory
+    rows = [
+        large(parameters) for parameters in ("", "n_neighbors=1")
+    ]  # first: a child inherits our peak memory
     rows += [against_nca(Path(sys.argv[1], f"{name}.csv")) for name in ("dna", "satimage")]
     sys.exit(report(rows))

@@ -31,10 +31,10 @@ def quick_commands(task: Path, exp: Path) -> list[Row]:
         return [
             (
                 f"{name}, seconds",
-                statistics.median(measure("tbsr", *own, output=nowhere).wall for _ in range(7)),
+                statistics.median(measure("tbsr", *command, output=nowhere).wall for _ in range(7)),
                 target,
             )
-            for name, own, target in commands
+            for name, command, target in commands
         ]
 
 
@@ -56,7 +56,7 @@ def main() -> int:
         return usage
 
     turns = [[decode(f"{n} core(s)", exp / "model", cores=n) for n in (2, 1)] for _ in range(3)]
-    default, alone = (statistics.median_low(own) for own in zip(*turns, strict=True))
+    default, alone = (statistics.median_low(usages) for usages in zip(*turns, strict=True))
     unguided = decode("unguided", exp / "model", "--set=select.guide=none")
     wide = decode("the large model", work / "model")
     rows = [

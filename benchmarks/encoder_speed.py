@@ -30,7 +30,9 @@ def main(model: Path, data: Path) -> bool:
 
     network.encode, start = timed, time.process_time()
     with local_workers() as workers:
-        seconds = sum(own.duration for own in recognizer.transcribe_all(utterances, workers))
+        seconds = sum(
+            transcript.duration for transcript in recognizer.transcribe_all(utterances, workers)
+        )
     inside, rest = sum(spent), time.process_time() - start - sum(spent)
     print(f"a second of audio: the encoder {inside / seconds:.3f}, the rest {rest / seconds:.3f}")
     return report([("the rest over the encoder", rest / inside, 0.25)])

@@ -34,15 +34,15 @@ def main(model: Path, data: Path) -> bool:
     speakers, before, after, seconds = defaultdict(list), Counts(), Counts(), []
     for utterance in read_data_dir(data, need_text=True):
         speakers[utterance.speaker].append(utterance)
-    for speaker, own in speakers.items():
-        totals = np.cumsum([soundfile.info(utterance.source).duration for utterance in own])
+    for speaker, spoken in speakers.items():
+        totals = np.cumsum([soundfile.info(utterance.source).duration for utterance in spoken])
         if totals[-1] > FEWEST:
             count = int(np.abs(totals - ENROLLED).argmin()) + 1
             with TemporaryDirectory() as scratch:
                 minute, new = Path(scratch, "data"), Path(scratch, "model")
-                write_data_dir(minute, own[:count])
+                write_data_dir(minute, spoken[:count])
                 seconds.append(measure("tbsr", "enroll", model, minute, "--out", new).wall)
-                without, enrolled = errors(model, own[count:]), errors(new, own[count:])
+                without, enrolled = errors(model, spoken[count:]), errors(new, spoken[count:])
             print(f"{speaker}: {without.errors} errors become {enrolled.errors}", flush=True)
             before, after = before + without, after + enrolled
     print(f"without: {before}\nenrolled: {after}\nenrolling took {np.median(seconds):.1f} seconds")

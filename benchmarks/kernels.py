@@ -16,12 +16,12 @@ import numba
 import numpy as np
 
 from tbsr import Recognizer
-from tbsr.acoustic import hmm as hmm
+from tbsr.acoustic import hmm
 from tbsr.corpus.inputs import read_data_dir
 from tbsr.decode import decoder
-from tbsr.decode.firstpass import viterbi as hmmpass
+from tbsr.decode.firstpass import viterbi
 from tbsr.decode.matching import hits, phonegraph
-from tbsr.decode.search import graph_search as search
+from tbsr.decode.search import graph_search
 from tbsr.runtime.arrays import FAST_MATH
 from tbsr.runtime.parallel import local_workers
 
@@ -50,12 +50,12 @@ def warping(_, selection, templates, index, *__):
 
 #: Where each is called, its name, and its arithmetic and bytes read. A search follows pointers.
 KERNELS = [
-    (hmmpass, "_beam_search", None),
+    (viterbi, "_beam_search", None),
     (hmm, "mixture_costs", gaussians),
     (hits, "_find_hits", nearest),
     (decoder, "make_queries", norms),
     (phonegraph, "match", warping),
-    (search, "_search", None),
+    (graph_search, "_search", None),
 ]
 
 

@@ -37,7 +37,7 @@ def write(lexicon: Path, lm: Path, work: Path) -> tuple[Path, Path]:
     bigrams = np.vstack([drawn[:, :2], drawn[:, 1:]])
     for old, more in zip(higher, (bigrams, drawn), strict=True):
         sections.append(_extended(old, more, sections[-1]))
-    print(f"the large model has {sum(len(own.words) for own in sections):,} n-grams")
+    print(f"the large model has {sum(len(section.words) for section in sections):,} n-grams")
     return work / "lexicon.txt", write_arpa(work / "lm.arpa", [*words, *new], sections)
 
 
@@ -59,12 +59,12 @@ def _extended(old: Section, more: np.ndarray, lower: Section) -> Section:
     keys, firsts = np.unique(_keys(more), return_index=True)
     more = more[firsts[~np.isin(keys, _keys(old.words))]]
     before, after = (
-        np.searchsorted(_keys(lower.words), _keys(own)) for own in (more[:, :-1], more[:, 1:])
+        np.searchsorted(_keys(lower.words), _keys(grams)) for grams in (more[:, :-1], more[:, 1:])
     )
     added = Section(more, lower.backoff[before] + lower.logprob[after], np.zeros(len(more)))
     whole = [np.concatenate(pair) for pair in zip(old, added, strict=True)]
     order = np.argsort(_keys(whole[0]))
-    return Section(whole[0][order], *(own[order].round(6) for own in whole[1:]))
+    return Section(whole[0][order], *(column[order].round(6) for column in whole[1:]))
 
 
 def _keys(grams: np.ndarray) -> np.ndarray:

@@ -1,10 +1,9 @@
-"""WER against minutes of training speech, with cepstra and with a pretrained encoder.
+"""WER against minutes of training speech, with MFCCs and with a pretrained encoder.
 
     python benchmarks/little_data.py TASK WORK --minutes 2 5 10 [--at-once N] [--set KEY=VALUE]...
 
 TASK has the data folders train and test, perhaps dev, and lexicon.txt and lm.arpa. Each amount of
-speech is a random sample of train's utterances, which holds the smaller ones. The error rates go to
-WORK/little_data.json, where encoder_output.py adds the encoder's own; little_data_plot.py draws it.
+speech is a random sample of train's utterances, which holds the smaller ones.
 """
 
 import json
@@ -23,7 +22,7 @@ from tbsr.corpus.layouts.kaldi import write_data_dir
 from tbsr.runtime.parallel import usable_cores
 
 CONFIG = Path(__file__).resolve().parent.parent / "conf/encoder.toml"
-SYSTEMS = {"cepstra": [], "encoder": ["--config", CONFIG]}
+SYSTEMS = {"mfcc": [], "encoder": ["--config", CONFIG]}
 
 
 def write_samples(train: Path, work: Path, amounts: list[float]) -> None:
@@ -31,15 +30,8 @@ def write_samples(train: Path, work: Path, amounts: list[float]) -> None:
     random.Random(0).shuffle(utterances)
     totals = list(accumulate(soundfile.info(u.source).duration for u in utterances))
     for minutes in amounts:
-        own = [u for u, total in zip(utterances, totals, strict=True) if total <= 60 * minutes]
-        write_data_dir(work / f"train-{minutes:g}", own)
-
-
-def record(work: Path, system: str, key: str, wer: float) -> None:
-    path = work / "little_data.json"
-    results = json.loads(path.read_text()) if path.exists() else {}
-    results.setdefault(system, {})[key] = wer
-    path.write_text(json.dumps(results, indent=1))
+        sample = [u for u, total in zip(utterances, totals, strict=True) if total <= 60 * minutes]
+        write_data_dir(work / f"train-{minutes:g}", sample)
 
 
 def main() -> None:
@@ -68,7 +60,6 @@ def main() -> None:
         for (minutes, system), sets in zip(experiments, threads.map(run, experiments), strict=True):
             for name, result in sets.items():
                 print(f"{system}, {minutes:g} minutes: {result['line']} {name}", flush=True)
-            record(work, system, f"{minutes:g}", sets["test"]["wer"])
 
 
 if __name__ == "__main__":

@@ -36,9 +36,9 @@ def main(model: Path, data: Path, work: Path) -> bool:
     for utterance in utterances:
         said[utterance.speaker].append(utterance)
     files = [work / f"{number}.wav" for number in range(len(said))]
-    for file, own in zip(files, said.values(), strict=True):
-        soundfile.write(file, np.concatenate([read_audio(u, RATE) for u in own]), RATE)
-    words = {str(n): [w for u in own for w in u.words] for n, own in enumerate(said.values())}
+    for file, spoken in zip(files, said.values(), strict=True):
+        soundfile.write(file, np.concatenate([read_audio(u, RATE) for u in spoken]), RATE)
+    words = {str(n): [w for u in spoken for w in u.words] for n, spoken in enumerate(said.values())}
     apart = score({u.id: u.words for u in utterances}, transcribe(model, work, data)[0])
     joined = score(words, transcribe(model, work, *files)[0])
     print(f"apart: {apart}\njoined: {joined}")

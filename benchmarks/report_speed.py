@@ -50,15 +50,15 @@ def synthetic(utterances: int, length: int) -> Scored:
         other = draws.choice(words)
         return draws.choices([[word], [other], [], [word, other]], [86, 10, 2, 2])[0]
 
-    hyps = {name: [new for word in own for new in recognise(word)] for name, own in refs.items()}
+    hyps = {name: [new for word in said for new in recognise(word)] for name, said in refs.items()}
     return Scored(
         refs,
         hyps,
         speakers={name: f"s{n % 100}" for n, name in enumerate(refs)},
         genders={f"s{n}": "fm"[n % 2] for n in range(100)},
         timings={
-            name: [Timing(n / 4, (n + 1) / 4, round(draws.random(), 3)) for n in range(len(own))]
-            for name, own in hyps.items()
+            name: [Timing(n / 4, (n + 1) / 4, round(draws.random(), 3)) for n in range(len(found))]
+            for name, found in hyps.items()
         },
         clips={name: Clip(clip_name(n)) for n, name in enumerate(refs)},
     )
@@ -66,7 +66,7 @@ def synthetic(utterances: int, length: int) -> Scored:
 
 def write_page(path: Path, scored: Scored) -> None:
     counts = count_utterances(scored.refs, scored.hyps)
-    causes = {name: "model" for name, own in counts.items() if own.errors}
+    causes = {name: "model" for name, count in counts.items() if count.errors}
     diagnosis = Diagnosis(causes, {}, None, 0, tuned=False)
     section = Section("test", scored, interval(list(counts.values())), diagnosis)
     advice = advise(Settings(), Weights(26.0, 20.0, 0.5))

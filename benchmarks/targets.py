@@ -66,7 +66,7 @@ def transcribe(model: Path, data: Path, *options: str, cores: int = 2) -> tuple[
 def run(task: Path, exp: Path, *options: str | Path) -> Usage:
     """`task` has the data folders train, dev and test, lexicon.txt and lm.arpa."""
     names = {
-        own.partition(".")[0]: own for own in ("train", "dev", "test", "lexicon.txt", "lm.arpa")
+        name.partition(".")[0]: name for name in ("train", "dev", "test", "lexicon.txt", "lm.arpa")
     }
     inputs = [f"--{option}={task / name}" for option, name in names.items()]
     return measure("tbsr", "run", *inputs, "--exp", exp, *options)
@@ -101,7 +101,9 @@ def demo(work: Path) -> list[Row]:
 def clone(work: Path) -> list[Row]:
     """With this environment off the path and pip's cache off, the clone installs everything."""
     subprocess.run(["git", "clone", "--quiet", ROOT, work], check=True)
-    folders = [own for own in os.get_exec_path() if Path(own) != Path(sys.executable).parent]
+    folders = [
+        folder for folder in os.get_exec_path() if Path(folder) != Path(sys.executable).parent
+    ]
     environment = {**os.environ, "PATH": os.pathsep.join(folders), "PIP_NO_CACHE_DIR": "1"}
     scripts = work / "recipes/wsj/run.sh", work / "tests/run.sh"
     seconds = sum(measure(script, environment=environment).wall for script in scripts)

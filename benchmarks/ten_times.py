@@ -43,10 +43,12 @@ def main() -> int:
     task, first, work = vars(parser.parse_args()).values()
     once = json.loads((first / "tbsr.json").read_text())
     perturb(task / "train", work)
-    options = f"--train={work / 'train'}", f"--set=features.rate={RATE}"
-    training = run(task, work / "exp", *options, "--stop-stage=metric")
+    for name in ("dev", "test", "lexicon.txt", "lm.arpa"):
+        (work / name).symlink_to((task / name).resolve())
+    rate = f"--set=features.rate={RATE}"
+    training = run(work, work / "exp", rate, "--stop-stage=metric")
     print(f"training: {training}", flush=True)
-    run(task, work / "exp", *options)
+    run(work, work / "exp", rate)
     decoding, wer = transcribe(work / "exp/model", task / "dev")
     print(f"decoding dev: WER {wer:.2f}, {decoding}")
     default = once["curve"][0]
