@@ -31,7 +31,7 @@ def _read(path: Path) -> tuple[str, list[Path]]:
     """A file's digest, and the files that its ``from tbsr... import`` lines name: our one form."""
     code = _FOR_TYPES.sub("", path.read_text("utf-8")) if path.suffix == ".py" else ""
     lines = _IMPORT.findall(code)
-    modules = [f"{module}.{own}" for module, names in lines for own in re.findall(r"\w+", names)]
+    modules = [f"{module}.{name}" for module, names in lines for name in re.findall(r"\w+", names)]
     files = map(file_of, [*modules, *(module for module, _ in lines)])
     pages = path.parent.glob("templates/*.*") if path.name == "rendering.py" else []
     return file_digest(path), [*filter(Path.is_file, files), *pages]

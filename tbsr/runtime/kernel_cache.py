@@ -1,56 +1,89 @@
-"""numba's cache, made to bear a full disk, a killed process and a read-only installation."""
+"""Where numba keeps compiled code: in a folder for each version of the source and each signature.
+
+Left to itself, it misses a change to what a kernel calls in another file. It also numbers a
+kernel's files as it goes, so that a fault or a second process can leave its index naming other
+code. A folder that only ever holds one thing is safe from both.
+"""
 
 import atexit
+import os
 import shutil
 import tempfile
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from llvmlite.binding import get_host_cpu_name
+from numba.extending import is_jitted
 
 from tbsr.runtime.code_digest import code_digest
 from tbsr.runtime.files import digest
 
-
-@cache
-def _stamp(file: str) -> str:
-    return code_digest([Path(file)])
-
-
-class _Files(IndexDataCacheFile):
-    def save(self, key: Any, data: Any) -> None:
-        """Write the code before the index that names it, under a name of its signature's own.
-
-        numba writes the index first, which a fault leaves naming the code of an older source.
-        """
-        name = self._data_name(int(digest(key[:2]), 16))
-        self._save_data(name, data)
-        self._save_index({**self._load_index(), key: name})
-
-
-class _Cache(FunctionCache):
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        # numba's own stamp misses a change to what a kernel calls in another file.
-        stamp = _stamp(function.__code__.co_filename)
-        self._cache_file = _Files(self.cache_path, self._impl.filename_base, stamp)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # the next process compiles it again
-            super().save_overload(sig, data)
+_config: Any = numba.config
+_compiling = threading.RLock()  # a kernel compiles those that it calls
 
 
 def cached(dispatcher: Any) -> Any:
-    """Keep a function's code beside its source, or else in the home, or else for this process."""
-    if hasattr(dispatcher, "py_func"):  # it is a plain function under NUMBA_DISABLE_JIT
-        try:
-            dispatcher._cache = _Cache(dispatcher.py_func)
-        except RuntimeError:  # nowhere to write; librosa's kernels need a place too
-            folder = tempfile.mkdtemp(prefix="tbsr-kernels-")
-            atexit.register(shutil.rmtree, folder, ignore_errors=True)
-            numba.config.CACHE_DIR = folder  # type: ignore[attr-defined]
-            dispatcher._cache = _Cache(dispatcher.py_func)
+    """Keep a kernel's code on disk, from the first time that it is compiled."""
+    if not is_jitted(dispatcher):  # under NUMBA_DISABLE_JIT
+        return dispatcher
+    source = Path(dispatcher.py_func.__code__.co_filename)
+    root, version = _root(source.parent), _version(source)
+    load_or_compile = dispatcher.compile
+
+    def compile_in_folder(signature: Any) -> Any:
+        with _compiling:
+            folder = root / f"tbsr-{digest([version, str(signature)])}"
+            with _only_in(folder), suppress(RuntimeError):  # there is no room for the folder
+                dispatcher.enable_caching()
+            try:
+                return load_or_compile(signature)
+            except OSError:  # there is no room for the code, which is in memory by now
+                return load_or_compile(signature)
+
+    dispatcher.compile = compile_in_folder
     return dispatcher
+
+
+@cache
+def _version(source: Path) -> str:
+    """The nodes of a cluster may share a folder, and differ in their processors."""
+    return f"{code_digest([source])} {numba.__version__} {get_host_cpu_name()}"
+
+
+@cache
+def _root(package: Path) -> Path:
+    """The first place that can be written, or else one that lasts as long as the process."""
+    for place in _places(package):
+        with suppress(OSError):
+            place.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=place).close()
+            return place.absolute()
+    folder = tempfile.mkdtemp(prefix="tbsr-kernels-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    _config.CACHE_DIR = folder  # librosa's kernels need a place too
+    return Path(folder)
+
+
+def _places(package: Path) -> Iterator[Path]:
+    if _config.CACHE_DIR:
+        yield Path(_config.CACHE_DIR)
+    yield package / "__pycache__"
+    from platformdirs import user_cache_path
+
+    yield user_cache_path("numba", appauthor=False)
+
+
+@contextmanager
+def _only_in(folder: Path) -> Iterator[None]:
+    """As if NUMBA_CACHE_DIR were this folder, and NUMBA_CACHE_LOCATOR_CLASSES allowed no other."""
+    before = _config.CACHE_DIR, _config.CACHE_LOCATOR_CLASSES
+    _config.CACHE_DIR, _config.CACHE_LOCATOR_CLASSES = os.fspath(folder), "UserProvidedCacheLocator"
+    try:
+        yield
+    finally:
+        _config.CACHE_DIR, _config.CACHE_LOCATOR_CLASSES = before

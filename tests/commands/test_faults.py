@@ -229,6 +229,25 @@ def test_a_full_disk_neither_stops_a_kernel_nor_revives_its_old_code(tmp_path):
     assert run_kernel(tmp_path, 2) == ["2", "1"]
 
 
+def test_each_signature_has_a_folder_so_that_processes_cannot_mix_them_up(tmp_path):
+    (tmp_path / "script.py").write_text("""
+from tbsr.runtime.arrays import kernel
+@kernel
+def double(x): return 2 * x
+print(double(1), double(1.25), len(double.stats.cache_hits))
+""")
+    variables = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    runs = [outcome(python(tmp_path / "script.py", env=variables))[1] for _ in range(2)]
+    assert runs == ["2 2.5 0\n", "2 2.5 2\n"]
+    assert [len(list(path.rglob("*.nbc"))) for path in (tmp_path / "cache").iterdir()] == [1, 1]
+
+
+def test_a_read_only_installation_keeps_kernels_in_the_home(tmp_path):
+    (tmp_path / "__pycache__").touch()
+    places = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path / "home")}
+    assert [run_kernel(tmp_path, 1, **places) for _ in range(2)] == [["1", "0"], ["1", "1"]]
+
+
 def test_a_kernel_runs_with_nowhere_to_keep_it(tmp_path):
     (blocked := tmp_path / "__pycache__").touch()
     places = {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked), "TMPDIR": str(tmp_path)}
