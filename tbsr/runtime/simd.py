@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
 from numba.extending import models, register_model
 
 from tbsr.runtime.arrays import Floats, leaf
@@ -19,6 +18,8 @@ LANES = 8
 #: An intrinsic is written with a first argument that its callers leave out.
 intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INT32 = ir.IntType(32)
+_POINTER = ir.IntType(8).as_pointer()
 
 
 class _Vector(types.Type):
@@ -63,10 +64,10 @@ def prefetch(_: Any, array: Any, place: Any) -> Any:
     """Start to bring a flat place in any contiguous array into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, keep, data
+        address = builder.bitcast(_address(context, builder, signature, values), _POINTER)
+        kind = ir.FunctionType(ir.VoidType(), [_POINTER, *[_INT32] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [address, *map(_INT32, (0, 3, 1))])  # to read, keep, data
 
     return types.void(array, types.int64), generate
 
@@ -76,8 +77,8 @@ def splat(_: Any, number: Any) -> Any:
     """The number in every lane."""
 
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        one = builder.insert_element(_FLOATS(None), values[0], cgutils.int32_t(0))
-        return builder.shuffle_vector(one, one, ir.VectorType(cgutils.int32_t, LANES)(None))
+        one = builder.insert_element(_FLOATS(None), values[0], _INT32(0))
+        return builder.shuffle_vector(one, one, ir.VectorType(_INT32, LANES)(None))
 
     return _VECTOR(types.float32), generate
 
@@ -85,7 +86,7 @@ def splat(_: Any, number: Any) -> Any:
 def _call(name: str, *vectors: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
         kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(values))
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+        function = builder.module.declare_intrinsic(f"llvm.{name}.v{LANES}f32", fnty=kind)
         return builder.call(function, values, fastmath=["fast"])
 
     return _VECTOR(*vectors), generate
