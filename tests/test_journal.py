@@ -46,7 +46,7 @@ def work(root, version):
             with experiment.journal(wanted) as steps, experiment.making(stage, {}) as out:
                 start = State(np.zeros(1), np.zeros(1))
                 end = Journal(steps).iterate("steps", start, count_up, 2)
-                arrays.save(out / stage.publishes[0], State(*(own + version for own in end)))
+                arrays.save(out / stage.publishes[0], State(*(array + version for array in end)))
                 for name in stage.publishes[1:]:
                     (out / name).write_text(f"{version}")
             experiment.publish(stage)
@@ -67,7 +67,7 @@ def test_resumed_steps_and_small_arrays_keep_no_file_open(tmp_path):
 
 
 def numbers(folder):
-    return {own.item() for own in arrays.load(folder, State)}
+    return {array.item() for array in arrays.load(folder, State)}
 
 
 def test_a_sudden_end_between_any_two_file_operations_loses_nothing(tmp_path, monkeypatch):

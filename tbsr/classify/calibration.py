@@ -23,8 +23,8 @@ SCALE_STEPS, SCALE_STEP_SIZE, SCALE_PULL = 30, 0.03, 3.0
 
 def vote_temperature(distances: Floats, labels: Ints, spread: float) -> float:
     """Wide where the classes overlap, and narrow where their borders are intricate."""
-    trials = [_criterion(distances, labels, spread * own) for own in TEMPERATURES]
-    losses = [own.loss(distances, labels).values for own in trials]
+    trials = [_criterion(distances, labels, spread * factor) for factor in TEMPERATURES]
+    losses = [trial.loss(distances, labels).values for trial in trials]
     best = int(np.argmin(np.mean(losses, axis=1)))
     return trials[best if clearly_lower(losses[best], losses[0]) else 0].temperature
 
@@ -79,6 +79,6 @@ def _criterion(distances: Floats, labels: Ints, temperature: float) -> Criterion
 
 
 def _margins(scores: Floats, labels: Ints) -> Floats:
-    """Own minus best rival."""
-    own = labels[:, None] == np.arange(scores.shape[1])
-    return scores[own] - np.where(own, HUGE, scores).min(axis=1)
+    """The correct class's score minus the best rival's."""
+    correct = labels[:, None] == np.arange(scores.shape[1])
+    return scores[correct] - np.where(correct, HUGE, scores).min(axis=1)

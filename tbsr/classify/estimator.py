@@ -258,4 +258,6 @@ class MCEClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: ArrayLike) -> Floats:
         queries = self.project(X)
         chunks = self._search.exact(queries, self._at_most(self.n_neighbors))
-        return np.vstack([soft_minimum(self._untied(own), self.temperature_)[0] for own in chunks])
+        return np.vstack(
+            [soft_minimum(self._untied(chunk), self.temperature_)[0] for chunk in chunks]
+        )

@@ -106,7 +106,8 @@ def report(estimator: Any, table: Table, folds: int = 6, seed: int = 0) -> str:
         "commonest class": DummyClassifier(),
     }
     results = {
-        name: held_out_predictions(own, table, folds, seed) for name, own in contenders.items()
+        name: held_out_predictions(classifier, table, folds, seed)
+        for name, classifier in contenders.items()
     }
     ours = next(iter(results.values()))
     count, tested = len(table.labels), len(ours.rows)
@@ -118,8 +119,8 @@ def report(estimator: Any, table: Table, folds: int = 6, seed: int = 0) -> str:
         protocol = f"The table's own split: {count - tested} training rows, {tested} test rows"
     sizes = f"{count} rows, {len(table.names)} features, {len(np.unique(table.labels))} classes"
     errors = [
-        [name, f"{own.error:.1f}%", f"{own.mistakes} / {tested}", _span(*own.interval)]
-        for name, own in results.items()
+        [name, f"{result.error:.1f}%", f"{result.mistakes} / {tested}", _span(*result.interval)]
+        for name, result in results.items()
     ]
     parts = [
         "\n".join([f"{sizes} in column {table.label}", protocol, *_overlap(ours, table)]),

@@ -88,7 +88,7 @@ def _read_rows(path: Path) -> tuple[list[Row], str]:
     if declared := re.match(r'"?sep=(.)', lines[0], re.IGNORECASE):
         separator, lines[0] = declared[1], ""
     else:
-        separator = max(SEPARATORS, key=lambda own: _fitness(path, lines, own))
+        separator = max(SEPARATORS, key=lambda candidate: _fitness(path, lines, candidate))
     rows = list(_split(path, lines, separator))
     if not any(row.reach > 1 for row in rows[-SAMPLE:]):
         cure = "give a row for each example, with commas between its features and its class"
@@ -99,7 +99,9 @@ def _read_rows(path: Path) -> tuple[list[Row], str]:
 def _split(path: Path, lines: list[str], separator: str) -> Iterator[Row]:
     """The rows that are not empty."""
     source = (" ".join(line.split()) for line in lines) if separator == " " else lines
-    reader = csv.reader((f"{own}\n" for own in source), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        (f"{text}\n" for text in source), delimiter=separator, skipinitialspace=True
+    )
     line = 1
     try:
         for cells in reader:

@@ -25,7 +25,7 @@ class Rows(NamedTuple):
     def runs(self) -> list[slice]:
         """Where each class lies."""
         bounds = np.searchsorted(self.labels, np.arange(self.labels[-1] + 2)).tolist()
-        return [slice(*own) for own in pairwise(bounds)]
+        return [slice(*ends) for ends in pairwise(bounds)]
 
     def only(self, chosen: Bools | Ints) -> "Rows":
         return Rows(self.values[chosen], self.labels[chosen])

@@ -31,11 +31,11 @@ class Criterion(NamedTuple):
     def loss(self, distances: Floats, labels: Ints) -> Loss:
         """The paper's eq. 13. The gradient has the shape of `distances`."""
         scores, shares = soft_minimum(distances, self.temperature)
-        own = labels[:, None] == np.arange(scores.shape[1])
+        correct = labels[:, None] == np.arange(scores.shape[1])
         rivals = scores + log(scores.shape[1] - 1) / self.eta  # eq. 8 takes their mean
-        sides = np.stack([np.where(own, scores, HUGE), np.where(own, HUGE, rivals)], axis=1)
+        sides = np.stack([np.where(correct, scores, HUGE), np.where(correct, HUGE, rivals)], axis=1)
         values, gradient = mce_loss(sides, np.array(self.slope, scores.dtype), 1 / self.eta)
-        return Loss(values, np.where(own, gradient[:, 0], gradient[:, 1])[..., None] * shares)
+        return Loss(values, np.where(correct, gradient[:, 0], gradient[:, 1])[..., None] * shares)
 
 
 def matrix_gradient(queries: Floats, rows: Rows, found: Neighbours, by_distance: Floats) -> Floats:
@@ -47,11 +47,11 @@ def matrix_gradient(queries: Floats, rows: Rows, found: Neighbours, by_distance:
     starts = np.arange(len(queries) + 1) * weights.shape[2]
     halves = []
     for label, run in enumerate(rows.runs()):
-        members, own = rows.values[run], weights[:, label]
+        members, pulls = rows.values[run], weights[:, label]
         columns = found.rows[:, label].ravel() - run.start
-        pairs = csr_array((own.ravel(), columns, starts), (len(queries), len(members)))
-        by_member = np.bincount(columns, own.ravel(), len(members)).astype(members.dtype)
-        pulled = queries * own.sum(axis=1, keepdims=True) - 2 * (pairs @ members)
+        pairs = csr_array((pulls.ravel(), columns, starts), (len(queries), len(members)))
+        by_member = np.bincount(columns, pulls.ravel(), len(members)).astype(members.dtype)
+        pulled = queries * pulls.sum(axis=1, keepdims=True) - 2 * (pairs @ members)
         used = members[by_member != 0]
         halves.append(queries.T @ pulled + used.T @ (used * by_member[by_member != 0, None]))
     gradient = np.array(halves)

@@ -18,9 +18,9 @@ PATIENCE = 10
 def sufficient_pairs(covariances: Floats, most: int) -> Bools:
     """The mask to start from."""
     mask = np.tile(np.eye(covariances.shape[1], dtype=bool), (len(covariances), 1, 1))
-    for own, covariance in zip(mask, covariances, strict=True):
+    for chosen, covariance in zip(mask, covariances, strict=True):
         first, second = ranked_pairs(covariance, SUFFICIENT)[:most].T
-        own[first, second] = own[second, first] = True
+        chosen[first, second] = chosen[second, first] = True
     return mask
 
 
@@ -48,13 +48,13 @@ def helpful_pairs(
     mask, distances = mask.copy(), found.distances.copy()
     points, labels = rows.only(queries)
     losses = criterion.loss(distances, labels).values
-    for label, (own, covariance) in enumerate(zip(mask, covariances, strict=True)):
-        room, failures = most - np.triu(own, 1).sum(), 0
+    for label, (chosen, covariance) in enumerate(zip(mask, covariances, strict=True)):
+        room, failures = most - np.triu(chosen, 1).sum(), 0
         scales = np.sqrt(np.diagonal(matrices[label]))
         for i, j in ranked_pairs(covariance, 0):
             if room <= 0 or failures == PATIENCE:
                 break
-            if own[i, j]:
+            if chosen[i, j]:
                 continue
             gaps = [points[:, d, None] - rows.values[found.rows[:, label], d] for d in (i, j)]
             change = 2 * scales[i] * scales[j] * gaps[0] * gaps[1]
@@ -64,7 +64,7 @@ def helpful_pairs(
                 distances[:, label] = np.where(before < HUGE, np.sqrt(squares.clip(0)), HUGE)
                 tried = criterion.loss(distances, labels).values
                 if clearly_lower(tried, losses):
-                    own[i, j] = own[j, i] = True
+                    chosen[i, j] = chosen[j, i] = True
                     losses, room, failures = tried, room - 1, 0
                     break
             else:

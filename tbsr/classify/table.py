@@ -64,9 +64,11 @@ def read_table(
         if column.position in ignored & used:
             problem = f"column {column.name} is both ignored and asked for; leave out one option"
             raise FileError(path, None, problem)
-    columns = [own for own in columns if own.position not in ignored and own is not target]
+    columns = [
+        column for column in columns if column.position not in ignored and column is not target
+    ]
     split = next(filter(_is_split, columns), None)
-    columns = [own for own in columns if own is not split]
+    columns = [column for column in columns if column is not split]
     if len(columns) < (1 if target else 2):
         raise FileError(path, None, "a class and a feature need two columns; ignore fewer")
     target = target or _last_as_class(columns)
@@ -74,11 +76,11 @@ def read_table(
     labels = _classes(target, columns, target.position in coded, notes)
     if not all(labels):
         lines = list(compress(target.lines, labels))
-        columns = [_only(own, labels, lines) for own in columns]
+        columns = [_only(column, labels, lines) for column in columns]
         split = split and _only(split, labels, lines)
 
-    columns = [own if own.position in coded else own.without_unit() for own in columns]
-    numeric = [own for own in columns if own.position not in coded and own.numeric]
+    columns = [column if column.position in coded else column.without_unit() for column in columns]
+    numeric = [column for column in columns if column.position not in coded and column.numeric]
     marks = _decimal_marks(numeric, separator, decimal)
     features: list[tuple[str, np.ndarray]] = []
     gaps: Counter[str] = Counter()
@@ -126,16 +128,16 @@ def suggest(name: str, known: Sequence[str]) -> str:
 def _find(columns: list[Column], name: str, option: str) -> Column:
     name, path = " ".join(name.split()), columns[0].path
     found = (
-        [own for own in columns if own.name == name]
-        or [own for own in columns if fold(own.name) == fold(name)]
-        or [own for own in columns if str(own.position) == name]
+        [column for column in columns if column.name == name]
+        or [column for column in columns if fold(column.name) == fold(name)]
+        or [column for column in columns if str(column.position) == name]
     )
     if len(found) == 1:
         return found[0]
     if found:
         problem = f"several columns have this name; give the position, such as {found[0].position}"
     else:
-        problem = f"there is no such column; {suggest(name, [own.name for own in columns])}"
+        problem = f"there is no such column; {suggest(name, [column.name for column in columns])}"
     raise FileError(path, None, f"--{option} {name}: {problem}")
 
 
@@ -179,7 +181,9 @@ def _classes(
         problem = f"column {column.name} holds {holds}, and two classes are needed"
         raise FileError(column.path, None, f"{problem}; {cure}")
     if len(counts) == counts.total() or (not trusted and _too_varied(counts)):
-        likely = [own for own in others if not own.numeric and 1 < len(set(own.cells)) <= 30]
+        likely = [
+            other for other in others if not other.numeric and 1 < len(set(other.cells)) <= 30
+        ]
         cure += f", such as --label {likely[-1].name!r}" if likely else ""
         if len(counts) < counts.total():
             cure += f", or give --categorical {column.name!r} if these are classes"
@@ -189,9 +193,9 @@ def _classes(
         )
         raise FileError(column.path, None, f"{problem}; {cure}")
 
-    if lost := [line for line, own in zip(column.lines, labels, strict=True) if own is None]:
+    if lost := [line for line, label in zip(column.lines, labels, strict=True) if label is None]:
         notes.append(f"left out {len(lost)} row(s) with no class: {some_lines(lost)}")
-    if alone := [row for row, own in enumerate(labels) if own and counts[own] == 1]:
+    if alone := [row for row, label in enumerate(labels) if label and counts[label] == 1]:
         shown = ", ".join(f"{labels[row]!r} on line {column.lines[row]}" for row in alone[:5])
         notes.append(
             f"{len(alone)} class(es) have one row, which cannot be both learnt and tested: "
@@ -213,10 +217,10 @@ def _too_varied(counts: Counter[str]) -> bool:
 
 def _decimal_marks(columns: list[Column], separator: str, given: str | None) -> dict[int, str]:
     """By position: the mark that the column shows, or that is given, or that the rest agree on."""
-    shown = {own.decimal for own in columns} - {None}
+    shown = {column.decimal for column in columns} - {None}
     common = given or (shown.pop() if len(shown) == 1 else None)
     # Points that group thousands come with decimal commas, and those with semicolons.
-    commas = separator == ";" or any(own.decimal == "," for own in columns)
+    commas = separator == ";" or any(column.decimal == "," for column in columns)
     marks = {}
     for column in columns:
         mark = column.decimal or common

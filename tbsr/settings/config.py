@@ -123,8 +123,8 @@ def _assign(settings: Settings, name: str, value: Any) -> Settings:
     if name not in known:
         raise TbsrError(f"there is no setting {name}; {_suggest(name, known)}")
     section, key = name.split(".")
-    own = replace(getattr(settings, section), **{key: _check(name, known[name], value)})
-    return replace(settings, **{section: own})
+    updated = replace(getattr(settings, section), **{key: _check(name, known[name], value)})
+    return replace(settings, **{section: updated})
 
 
 def _suggest(name: str, known: Collection[str]) -> str:

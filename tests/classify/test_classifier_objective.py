@@ -17,7 +17,7 @@ MATRICES = ROOTS @ ROOTS.mT
 def test_the_smallest_against_sorting(width, count, levels):
     scores = np.random.default_rng(width).integers(levels, size=(5, width)).astype(np.float32)
     found = smallest(scores, count)
-    assert all(len(set(own)) == min(count, width) for own in found.tolist())
+    assert all(len(set(row)) == min(count, width) for row in found.tolist())
     assert (np.sort(np.take_along_axis(scores, found, 1)) == np.sort(scores)[:, :count]).all()
 
 
@@ -32,11 +32,11 @@ def test_the_loss_is_the_papers_with_each_row_left_out(eta):
     distances = np.sqrt(np.einsum("qrd,rde,qre->qr", gaps, MATRICES[ROWS.labels], gaps))
     np.fill_diagonal(distances, np.inf)
     nearest = np.stack([distances[:, ROWS.labels == c].min(axis=1) for c in range(3)], axis=1)
-    own = ROWS.labels[:, None] == np.arange(3)
-    rivals = nearest[~own].reshape(90, 2)
+    correct = ROWS.labels[:, None] == np.arange(3)
+    rivals = nearest[~correct].reshape(90, 2)
     rival = rivals.min(axis=1) if eta == np.inf else -logsumexp(-eta * rivals, 1, b=0.5) / eta
     _, loss = loss_of(Criterion(0, 2.0, eta), MATRICES)
-    np.testing.assert_allclose(loss.values, expit(2 * (nearest[own] - rival)))
+    np.testing.assert_allclose(loss.values, expit(2 * (nearest[correct] - rival)))
 
 
 @pytest.mark.parametrize("criterion", [Criterion(0, 2.0), Criterion(0.3, 4.0, 2.0)])
@@ -44,6 +44,6 @@ def test_the_gradient_against_finite_differences(criterion):
     found, loss = loss_of(criterion, MATRICES)
     direction = np.random.default_rng(1).normal(size=MATRICES.shape)
     direction += direction.mT
-    up, down = (loss_of(criterion, MATRICES + own * direction)[1] for own in (1e-7, -1e-7))
+    up, down = (loss_of(criterion, MATRICES + step * direction)[1] for step in (1e-7, -1e-7))
     slope = np.vdot(matrix_gradient(ROWS.values, ROWS, found, loss.gradient), direction)
     assert slope == pytest.approx((up.values - down.values).sum() / 2e-7, rel=1e-4)

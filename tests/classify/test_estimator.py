@@ -79,8 +79,8 @@ def test_of_equally_near_rows_the_first_wins_whatever_its_class():
 def test_a_weight_on_a_pair_finds_what_a_diagonal_cannot():
     train, test = crossed(600, 0, noise=12), crossed(2000, 1, noise=12)
     diagonal, sparse = (
-        MCEClassifier(distance=own, decorrelation=None, alpha=30).fit(*train)
-        for own in ("mce-diagonal", "mce-sparse")
+        MCEClassifier(distance=distance, decorrelation=None, alpha=30).fit(*train)
+        for distance in ("mce-diagonal", "mce-sparse")
     )
     assert np.argwhere(np.triu(sparse.matrices_, 1))[:, 1:].tolist() == [[0, 1], [0, 1]]
     assert sparse.matrices_[0, 0, 1] > 0 > sparse.matrices_[1, 0, 1]
@@ -100,7 +100,9 @@ def test_blocks_are_capped():
     free, capped = (
         MCEClassifier(threshold=0.1, max_block=cap, max_iter=6).fit(*WINE) for cap in (None, 3)
     )
-    largest = [max(len(b) for own in m.matrices_ for b in blocks(own != 0)) for m in (free, capped)]
+    largest = [
+        max(len(b) for matrix in m.matrices_ for b in blocks(matrix != 0)) for m in (free, capped)
+    ]
     assert largest[0] > largest[1] == 3
 
 
@@ -172,7 +174,7 @@ def test_degenerate_tables_give_probabilities(X, y, neighbours):
 
 def test_long_tails_are_tamed():
     (X, y), (queries, truth) = crossed(400, 0, noise=1), crossed(1000, 1, noise=1)
-    raw, tamed = (MCEClassifier(unskew=own).fit(9**X, y) for own in (False, True))
+    raw, tamed = (MCEClassifier(unskew=unskew).fit(9**X, y) for unskew in (False, True))
     assert tamed.scaling_.skewed.tolist() == [0, 1, 2]
     assert tamed.score(9**queries, truth) > raw.score(9**queries, truth)
 
@@ -180,7 +182,7 @@ def test_long_tails_are_tamed():
 def test_the_units_of_the_features_do_not_matter():
     (X, y), units = WINE, 10.0 ** np.linspace(-9, 9, 13)
     plain, scaled = (
-        MCEClassifier().fit(own, y).predict_proba(own) for own in (X, (X + 50) * units)
+        MCEClassifier().fit(rows, y).predict_proba(rows) for rows in (X, (X + 50) * units)
     )
     np.testing.assert_allclose(plain, scaled, atol=0.02)
 

@@ -149,8 +149,8 @@ def test_a_large_array_is_written_once_and_deleted_when_out_of_use(cluster, scra
 
 def test_a_map_keeps_its_files_while_others_come_and_go(cluster):
     values = np.ones(LARGE)
-    for own in cluster.map(lambda array: array[0], [values] * 9):
-        assert list(cluster.map(abs, [own])) == [1]
+    for first in cluster.map(lambda array: array[0], [values] * 9):
+        assert list(cluster.map(abs, [first])) == [1]
 
 
 def test_a_mapped_file_is_copied_only_if_the_map_has_changed(cluster, scratch, tmp_path):
@@ -167,8 +167,8 @@ def test_a_mapped_file_is_copied_only_if_the_map_has_changed(cluster, scratch, t
 def test_a_worker_has_a_serial_blas_cached_kernels_and_serial_workers(cluster):
     def look(_):
         threads = {pool["num_threads"] for pool in threadpool_info()}
-        own = _costs is sys.modules["tbsr.train.gmm_mce"]._costs
-        return threads, own, list(cluster.map(lambda _: os.getpid(), [0])) == [os.getpid()]
+        same_kernel = _costs is sys.modules["tbsr.train.gmm_mce"]._costs
+        return threads, same_kernel, list(cluster.map(lambda _: os.getpid(), [0])) == [os.getpid()]
 
     assert list(cluster.map(look, [0])) == [({1}, True, True)]
 

@@ -68,7 +68,7 @@ class Store:
         finally:
             self._running.remove(packer)
             self._recent.append(packer.used)
-            wanted = set().union(*self._recent, *(own.used for own in self._running))
+            wanted = set().union(*self._recent, *(running.used for running in self._running))
             for digest in self._places.keys() - wanted:
                 if (path := self._places.pop(digest).path).parent == self.folder:
                     path.unlink(missing_ok=True)
