@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tbsr.acoustic.aligner import MISFIT, warn_of_oov
-from tbsr.corpus.audio.reading import Reader, array_reader, read_blocks
+from tbsr.corpus.audio.in_memory import array_reader
+from tbsr.corpus.audio.reading import Reader, read_blocks
 from tbsr.corpus.utterance import Utterance, whole_file
 from tbsr.decode import phoneloop
 from tbsr.decode.decoder import Decoder

@@ -29,7 +29,7 @@ class Findings:
     seconds: float = 0.0
     lexicon_setup: LexiconSetup | None = None
     said: Counter[str] = field(default_factory=Counter)  # folded
-    unknown: Counter[str] = field(default_factory=Counter)  # to the lexicon
+    oov: Counter[str] = field(default_factory=Counter)  # not in the lexicon
     unlisted: Counter[str] = field(default_factory=Counter)  # in the lexicon, not in the model
     perplexity: float | None = None
 
@@ -64,8 +64,8 @@ def validate(
         orthography, entries, *_ = found.lexicon_setup
         transcripts = [*map(orthography.spoken, transcripts)]
         found.said = Counter(fold(word) for words in transcripts for word in words)
-        found.unknown = Counter({w: n for w, n in found.said.items() if not entries.find(w)})
-        if found.unknown == found.said:
+        found.oov = Counter({w: n for w, n in found.said.items() if not entries.find(w)})
+        if found.oov == found.said:
             problem = "no word of the transcripts has a pronunciation; check them and --lexicon"
             complain(FileError(lexicon or data, None, problem))
         elif lm and model:
@@ -73,9 +73,13 @@ def validate(
                 words, ngrams = compile_model(lm, *model, entries)
                 numbers = {fold(word): number for number, word in enumerate(words)}
                 lacking = {w: n for w, n in found.said.items() if w not in numbers}
-                found.unlisted = Counter(lacking) - found.unknown
-                sentences = ([numbers.get(fold(word)) for word in own] for own in transcripts)
-                costs = [cost for own in sentences for cost in sentence_costs(ngrams, own)]
+                found.unlisted = Counter(lacking) - found.oov
+                sentences = (
+                    [numbers.get(fold(word)) for word in sentence] for sentence in transcripts
+                )
+                costs = [
+                    cost for sentence in sentences for cost in sentence_costs(ngrams, sentence)
+                ]
                 found.perplexity = math.exp(sum(costs) / len(costs)) if costs else None
     found.seconds = _check_audio(found, transcripts, workers, complain)
     return found
@@ -86,7 +90,7 @@ def _check_audio(
 ) -> float:
     """The seconds that can be read."""
     lexicon, total = found.lexicon_setup.lexicon if found.lexicon_setup else Lexicon((), {}), 0.0
-    results = workers.map(_listen, found.utterances, "audio")
+    results = workers.map(_measure, found.utterances, "audio")
     for u, words, result in zip(found.utterances, transcripts, results, strict=True):
         with reporting(complain):
             if isinstance(result, AudioError):
@@ -95,7 +99,7 @@ def _check_audio(
             total += seconds
             check_utterance(u, seconds)
             ways = (lexicon.entries.get(lexicon.find(word) or "", ()) for word in words)
-            phones = sum(min((len(way.phones) for way in own), default=1) for own in ways)
+            phones = sum(min((len(way.phones) for way in variants), default=1) for variants in ways)
             if words and silent:
                 raise u.error("has words, but its audio is silent; check the recording")
             if phones * POSITIONS > seconds * FRAMES_PER_SECOND:
@@ -104,7 +108,7 @@ def _check_audio(
     return total
 
 
-def _listen(utterance: Utterance) -> tuple[float, bool] | AudioError:
+def _measure(utterance: Utterance) -> tuple[float, bool] | AudioError:
     """Its length in seconds, and whether all its samples are alike."""
     try:
         rate, count, levels = sample_rate(utterance), 0, set()

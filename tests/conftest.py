@@ -23,8 +23,8 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture
 def workers():
-    with local_workers(2) as own:
-        yield own
+    with local_workers(2) as pool:
+        yield pool
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,9 @@ from tbsr.lang.pronunciation_probs import endings_of
 
 
 def plain_splice(costs, classes, start, end):
-    first, middle, last = (np.r_[0, np.cumsum(costs[own, start:end], dtype=int)] for own in classes)
+    first, middle, last = (
+        np.r_[0, np.cumsum(costs[state, start:end], dtype=int)] for state in classes
+    )
     splits = combinations(range(1, end - start), 2)
     return COST_STEP * min(first[a] + middle[b] - middle[a] + last[-1] - last[b] for a, b in splits)
 
@@ -30,10 +32,15 @@ def cheapest_sentence(world, frames, crossings, weights):
 
     def beginnings(state, costs):
         yield weights.lm_weight * costs[1], state, ((SILENCE, 3),), (0, 0)
-        for phones, word, own in endings:
+        for phones, word, ending_costs in endings:
             cost, after = step(ngrams, state, word)
             placed = tuple((phone, place_of(n, phones)) for n, phone in enumerate(phones))
-            yield weights.lm_weight * (cost + costs[0]) + weights.word_penalty, after, placed, own
+            yield (
+                weights.lm_weight * (cost + costs[0]) + weights.word_penalty,
+                after,
+                placed,
+                ending_costs,
+            )
 
     @cache
     def rest(t, left, state, phones, costs):
@@ -46,8 +53,8 @@ def cheapest_sentence(world, frames, crossings, weights):
             )
         choices = [(0.0, state, phones[1:], costs)] if more else beginnings(state, costs)
         totals = [
-            extra + cost + rest(end, phone, after, following, own)
-            for extra, after, following, own in choices
+            extra + cost + rest(end, phone, after, following, ending_costs)
+            for extra, after, following, ending_costs in choices
             for end, cost in crossings(
                 t, phone, tuple(world.tying.table[left, phone, following[0][0], place])
             )
@@ -55,7 +62,7 @@ def cheapest_sentence(world, frames, crossings, weights):
         return min(totals, default=np.inf)
 
     starts = beginnings(int(ngrams.start[0]), (0, 0))
-    return min(cost + rest(0, SILENCE, *own) for cost, *own in starts)
+    return min(cost + rest(0, SILENCE, *start) for cost, *start in starts)
 
 
 def all_paths(lattice, node=0):

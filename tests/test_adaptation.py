@@ -70,16 +70,16 @@ def test_each_new_speaker_is_adapted_to_without_transcripts_and_by_themselves(wo
     prior = fit_prior([FLAT.mean + amount * VOICE for amount in (-1, 0, 1)])
     adapter = FmllrAdapter(world.hmm, world.hmm, prior)
     clean = [world.say(["cab", "bad", "dc"] * 2, 1000 + n)[0] for n in range(4)]
-    heard = [spoken_by((-1) ** n, frames) for n, frames in enumerate(clean)]
+    observed = [spoken_by((-1) ** n, frames) for n, frames in enumerate(clean)]
 
     def label(hmm, _, frames):
         search = world.language, ADAPTATION_WEIGHTS, ADAPTATION_BEAMS
         return best_states(hmm.state_costs(frames), hmm.tying, *search)
 
-    together = adapter.adapt(Segments(heard, [1, 1, 0, 1, 1]), "abcab", workers, label).frames
-    alone = adapter.adapt(Segments(heard[::2], [1, 1]), "aa", workers, label).frames
+    together = adapter.adapt(Segments(observed, [1, 1, 0, 1, 1]), "abcab", workers, label).frames
+    alone = adapter.adapt(Segments(observed[::2], [1, 1]), "aa", workers, label).frames
     np.testing.assert_equal(list(together)[::2], list(alone))
-    for found, before, truth in zip(together, heard, clean, strict=True):
+    for found, before, truth in zip(together, observed, clean, strict=True):
         assert np.abs(found - truth).mean() < 0.4 * np.abs(before - truth).mean()
 
 

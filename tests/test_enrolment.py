@@ -16,7 +16,9 @@ def test_offsets_find_an_accent_and_stay_near_zero_without_one(world):
     accent[:FIRST_SPOKEN] = 0
     seen = np.unique(classes)
     moved = world.frames.values + accent[classes].astype(np.float32)
-    found, none = (class_offsets(own, classes, mixtures) for own in (moved, world.frames.values))
+    found, none = (
+        class_offsets(frames, classes, mixtures) for frames in (moved, world.frames.values)
+    )
     assert np.abs(found - accent)[seen].mean() < 0.5 * np.abs(accent[seen]).mean()
     assert np.abs(none).mean() < 0.1 * np.abs(accent).mean()
 
@@ -38,8 +40,8 @@ def test_a_widened_prior_lets_a_transform_go_to_the_speaker_and_nowhere_else():
     prior = fit_prior([mean + sign * 0.05 * old.reshape(4, 5) for sign in (1, -1)])
     wider = widened(prior, [mean + new.reshape(4, 5)])
     before, after = (
-        [1 - np.sum((own.directions @ way) ** 2) for way in (old, new, other)]
-        for own in (prior, wider)
+        [1 - np.sum((fitted.directions @ way) ** 2) for way in (old, new, other)]
+        for fitted in (prior, wider)
     )
     assert after == pytest.approx([before[0], 0, 1], abs=1e-3)
     assert before[1] == pytest.approx(1)

@@ -9,7 +9,7 @@ from tbsr.text.words import fold
 
 
 def cleaned(text, others=(), **options):
-    rules = learn_orthography([own.split() for own in (text, *others)], **options)
+    rules = learn_orthography([line.split() for line in (text, *others)], **options)
     return " ".join(rules.spoken(text.split()))
 
 
@@ -116,7 +116,7 @@ TEXTS = st.text("abI İı'’:.,!?-—[]<>\"1é\u0301\u200b", max_size=25)
 
 @given(st.lists(TEXTS, max_size=4), TEXTS)
 def test_no_letter_is_lost_and_stored_rules_clean_alike(tmp_path_factory, corpus, text):
-    rules = learn_orthography([own.split() for own in corpus])
+    rules = learn_orthography([line.split() for line in corpus])
     words = rules.clean(text.split())
     assert all(word.split() == [word] for word in words)
     assert "".join(words).count("b") == text.count("b")
@@ -126,6 +126,6 @@ def test_no_letter_is_lost_and_stored_rules_clean_alike(tmp_path_factory, corpus
 
 @given(st.lists(st.text("ab':.,!- ", max_size=25), min_size=1, max_size=4))
 def test_a_hypothesis_of_clean_words_stays_as_it_is(corpus):
-    rules = learn_orthography([own.split() for own in corpus])
+    rules = learn_orthography([line.split() for line in corpus])
     words = rules.spoken(corpus[0].split())
     assert rules.spoken(words) == words

@@ -22,7 +22,7 @@ def test_speech_that_is_cut_otherwise_overlaps_but_a_neighbour_or_another_voice_
 def test_a_padded_and_noisy_copy_overlaps():
     original = speech("x", 0, 2, "a b", 0)
     noise = speech("y", 0, 2.05, "a b", 1)
-    copy = noise._replace(cepstra=np.pad(original.cepstra, ((3, 2), (0, 0))) + noise.cepstra / 4)
+    copy = noise._replace(mfcc=np.pad(original.mfcc, ((3, 2), (0, 0))) + noise.mfcc / 4)
     assert repeated_speech([copy, noise], [original]) == 1
 
 

@@ -48,11 +48,13 @@ def random_arpa(seed=0):
     random, lines = np.random.default_rng(seed), []
     for order in (1, 2, 3):
         grams = product(["<s>", *WORDS], *[WORDS] * (order - 2), [*WORDS, "</s>"])
-        own = [("<s>",), ("</s>",), *zip(WORDS)] if order == 1 else list(grams)[:: 2 * order - 3]
+        order_grams = (
+            [("<s>",), ("</s>",), *zip(WORDS)] if order == 1 else list(grams)[:: 2 * order - 3]
+        )
         backoff = "\t-0.3" * (order < 3)
-        lines.append([f"{-2 * random.random():.4f}\t{' '.join(g)}{backoff}" for g in own])
-    counts = [f"ngram {n + 1}={len(own)}" for n, own in enumerate(lines)]
-    sections = [line for n, own in enumerate(lines) for line in ("", f"\\{n + 1}-grams:", *own)]
+        lines.append([f"{-2 * random.random():.4f}\t{' '.join(g)}{backoff}" for g in order_grams])
+    counts = [f"ngram {n + 1}={len(rows)}" for n, rows in enumerate(lines)]
+    sections = [line for n, rows in enumerate(lines) for line in ("", f"\\{n + 1}-grams:", *rows)]
     return "\n".join(["\\data\\", *counts, *sections, "", "\\end\\", ""])
 
 
@@ -76,7 +78,7 @@ class World:
         ]  # fmt: skip
         said = [self.say(u.words, seed) for seed, u in enumerate(self.utterances)]
         values, units, words = map(np.concatenate, zip(*said, strict=True))
-        self.frames = Frames(values, offsets_of([len(own) for own, _, _ in said]))
+        self.frames = Frames(values, offsets_of([len(spoken) for spoken, _, _ in said]))
         self.alignment = Alignment(units, words)
         self.tying = grow_trees(values, units, len(PHONES), leaves=36)
         self.templates = cut_templates(

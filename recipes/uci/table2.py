@@ -61,7 +61,7 @@ def system(name: str, table: Table, seed: int) -> BaseEstimator:
 
 def read_tables(folder: Path, names: Sequence[str]) -> dict[str, Table]:
     found = sorted(path.stem for path in folder.glob("*.csv"))
-    names = names or [*(own for own in PUBLISHED if own in found), *found]
+    names = names or [*(name for name in PUBLISHED if name in found), *found]
     if not names:
         raise FileError(folder, None, "found no .csv file here; name the folder of tables")
     tables = {name: read_table(folder / f"{name}.csv") for name in dict.fromkeys(names)}
@@ -79,8 +79,8 @@ def measure(
     def error(task: tuple[str, str]) -> float:
         table, name = tables[task[0]], task[1]
         # NCA is slow, and does not use the seed: on a fixed split, once will do.
-        own = seeds[:1] if name == "NCA" and table.test is not None else seeds
-        runs = [held_out_predictions(system(name, table, s), table, seed=s) for s in own]
+        run_seeds = seeds[:1] if name == "NCA" and table.test is not None else seeds
+        runs = [held_out_predictions(system(name, table, s), table, seed=s) for s in run_seeds]
         return float(np.mean([run.error for run in runs]))
 
     tasks, errors = list(product(tables, PAPERS + OTHERS)), {name: {} for name in tables}
@@ -99,17 +99,17 @@ def print_table(errors: Mapping[str, Mapping[str, float]], systems: Sequence[str
         (APPARENT, [APPARENT]),
     ]:
         if names[0] in errors:
-            rows.append([title, *(cell(errors, names, own) for own in systems)])
+            rows.append([title, *(cell(errors, names, system_name) for system_name in systems)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in [rows[0], ["-" * width for width in widths], *rows[1:]]:
         print("|", " | ".join(map(str.ljust, row, widths)), "|")
 
 
 def cell(errors: Mapping[str, Mapping[str, float]], sets: Sequence[str], name: str) -> str:
-    text = f"{np.mean([errors[own][name] for own in sets]):.2f}"
-    published = [PUBLISHED.get("ionosphere" if own == APPARENT else own) for own in sets]
+    text = f"{np.mean([errors[table][name] for table in sets]):.2f}"
+    published = [PUBLISHED.get("ionosphere" if table == APPARENT else table) for table in sets]
     if name in PAPERS and all(published):
-        text += f" ({np.mean([own[PAPERS.index(name)] for own in published]):.2f})"
+        text += f" ({np.mean([figures[PAPERS.index(name)] for figures in published]):.2f})"
     return text
 
 

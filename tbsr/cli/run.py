@@ -90,7 +90,9 @@ def _run(arguments: Namespace) -> None:
         if results["too_little_speech"]:
             log.warning("%s", results["too_little_speech"])
         log.info("the report is %s", experiment.report)
-        _check_read([problem for own in sets.values() for problem in own["unreadable"].values()])
+        _check_read(
+            [problem for result in sets.values() for problem in result["unreadable"].values()]
+        )
 
 
 def demo(arguments: Namespace) -> None:

@@ -73,7 +73,7 @@ def _cleaned(
         rules = load_orthography(Model(model).find(Part.ORTHOGRAPHY))
     else:
         rules = learn_orthography(refs.values())
-    clean = [{key: rules.spoken(words) for key, words in own.items()} for own in (refs, hyps)]
+    clean = [{key: rules.spoken(words) for key, words in texts.items()} for texts in (refs, hyps)]
     if clean != [refs, hyps] and not model:
         log.info("punctuation and tags are not scored; see --model and --exact")
     return clean[0], clean[1]

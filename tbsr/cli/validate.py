@@ -10,7 +10,7 @@ from tbsr.errors import TbsrError
 
 log = logging.getLogger(__name__)
 
-#: The commonest unknown words that are shown.
+#: The commonest OOV words that are shown.
 SHOWN = 20
 
 
@@ -50,7 +50,7 @@ def validate(arguments: Namespace) -> None:
         lines["pronunciations"] = f"from {found.lexicon_setup.origin}"
         if marks := found.lexicon_setup.orthography.marks:
             lines["marks that are letters"] = " ".join(marks)
-        lines["unknown words"] = _by_count(found.unknown, found.said)
+        lines["unknown words"] = _by_count(found.oov, found.said)
     if found.perplexity:
         lines["other words not in the language model"] = _by_count(found.unlisted, found.said)
         lines["perplexity"] = f"{found.perplexity:.1f}"

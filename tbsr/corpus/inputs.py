@@ -8,23 +8,12 @@ from pathlib import Path
 from tbsr.corpus.layouts.common_voice import read_common_voice, tables_of
 from tbsr.corpus.layouts.kaldi import read_kaldi_folder
 from tbsr.corpus.layouts.naming import numbered
-from tbsr.corpus.layouts.pairing import ANNOTATIONS, Recording, list_folder, suffix_of
+from tbsr.corpus.layouts.pairing import ANNOTATIONS, RecordingFiles, list_folder, suffix_of
 from tbsr.corpus.layouts.plain import read_plain_folder
-from tbsr.corpus.pooling import distinct, pooled
-from tbsr.corpus.transcripts.choosing import Reader
+from tbsr.corpus.pooling import distinct
+from tbsr.corpus.transcripts.choosing import TranscriptReader
 from tbsr.corpus.utterance import Utterance, whole_file
 from tbsr.errors import Complain, FileError, TbsrError, stop
-
-__all__ = [
-    "check_folder",
-    "check_tiers",
-    "is_data",
-    "pooled",
-    "read_data_dir",
-    "read_data_dirs",
-    "takes_tiers",
-    "utterances_of",
-]
 
 log = logging.getLogger(__name__)
 
@@ -148,7 +137,7 @@ def utterances_of(
     return utterances
 
 
-def _annotated(files: Sequence[Path]) -> dict[Path, Recording]:
+def _annotated(files: Sequence[Path]) -> dict[Path, RecordingFiles]:
     """Those that have an annotation file beside them."""
     folders = {path.parent for path in files if path.is_file()}
     recordings = (found for folder in folders for found in list_folder(folder, False).recordings)
@@ -156,11 +145,13 @@ def _annotated(files: Sequence[Path]) -> dict[Path, Recording]:
     return {path: by_media[path] for path in files if path in by_media}
 
 
-def _read_file(path: Path, annotated: Recording | None, tiers: Sequence[str]) -> list[Utterance]:
+def _read_file(
+    path: Path, annotated: RecordingFiles | None, tiers: Sequence[str]
+) -> list[Utterance]:
     if suffix_of(path) in ANNOTATIONS:
         cure = "name its recording and add --tier NAME, or name its folder"
         raise FileError(
             path, None, f"this is an annotation file; to transcribe its segments, {cure}"
         )
     whole = replace(whole_file(path), recording=path.stem)
-    return [*numbered(Reader(tiers).segments(annotated, whole))] if annotated else [whole]
+    return [*numbered(TranscriptReader(tiers).segments(annotated, whole))] if annotated else [whole]

@@ -1,1 +1,1 @@
-"""Why the recogniser heard what it did, in terms of recordings that a person can listen to."""
+"""Why the recogniser found the words that it did, in terms of training recordings."""

@@ -72,12 +72,12 @@ class Arc(NamedTuple):
     phone: str
     start: float
     end: float
-    excess: float  # of the best path through it over the graph's best path, by the sound alone
+    excess: float  # of the best path through it over the graph's best path, by acoustic cost alone
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """Why the recogniser heard what it did in one utterance."""
+    """Why the recogniser found these words in one utterance."""
 
     id: str
     samples: Samples = field(repr=False)

@@ -54,7 +54,7 @@ def explain(
         lattice, phones = decoder.search(segment.evidence, explainer.weights)
         reading = segment.reading(lattice, phones, segment.selection.floors, best=True)
         found.append(_Found(segment, lattice, reading))
-    best, said = in_a_row([own.reading for own in found]), tuple(reference or ())
+    best, said = in_a_row([part.reading for part in found]), tuple(reference or ())
     numbers = decoder.language.numbers(said)
     cause, rival = None, None
     if reference is not None and count_errors(said, best.text.split()).errors:
@@ -70,32 +70,32 @@ def explain(
         reference=None if reference is None else said,
         cause=cause,
         unknown_words=tuple(word for word, n in zip(said, numbers, strict=True) if n is None),
-        arcs=[arc for own in found for arc in _near_arcs(own.segment)],
-        graph=to_networkx([own.segment.graph for own in found], explainer.inventory.names),
+        arcs=[arc for part in found for arc in _near_arcs(part.segment)],
+        graph=to_networkx([part.segment.graph for part in found], explainer.inventory.names),
     )
 
 
 def _reference(found: Sequence[_Found], said: Sequence[str]) -> tuple[Cause | None, Reading | None]:
     """The cause of the first wrong segment, and the reference's reading if it has one."""
     causes, readings = [], []
-    for (segment, lattice, reading), own in zip(found, _dealt(said, found), strict=True):
+    for (segment, lattice, reading), share in zip(found, _dealt(said, found), strict=True):
         decoder, weights = segment.explainer.decoder, segment.explainer.weights
-        if count_errors(own, reading.text.split()).errors:
-            words = decoder.language.numbers(own)
+        if count_errors(share, reading.text.split()).errors:
+            words = decoder.language.numbers(share)
             causes.append(find_cause(decoder, segment.evidence, lattice, weights, words))
-            readings.append(_forced(segment, own))
+            readings.append(_forced(segment, share))
         else:
             readings.append(reading)
-    whole = [own for own in readings if own]
+    whole = [forced for forced in readings if forced]
     return next(iter(causes), None), in_a_row(whole) if found and whole == readings else None
 
 
 def _dealt(said: Sequence[str], found: Sequence[_Found]) -> list[list[str]]:
     """Each word of the reference goes to the segment of the recognised word that it faces."""
-    heard = [(n, word) for n, own in enumerate(found) for word in own.reading.text.split()]
+    hypothesis = [(n, word) for n, part in enumerate(found) for word in part.reading.text.split()]
     dealt: list[list[str]] = [[] for _ in found]
-    owners, segment = (n for n, _ in heard), 0
-    for right, recognised in align(said, [word for _, word in heard]) if found else ():
+    owners, segment = (n for n, _ in hypothesis), 0
+    for right, recognised in align(said, [word for _, word in hypothesis]) if found else ():
         segment = segment if recognised is None else next(owners)
         dealt[segment] += [right] if right else []
     return dealt
@@ -124,12 +124,12 @@ def _runner_up(found: Sequence[_Found]) -> Reading | None:
     for number, (segment, lattice, _) in enumerate(found):
         search = lattice, segment.explainer.weights, segment.explainer.decoder.language.words
         best = best_words(*search)
-        others = (own for own in sentences(*search) if own.words != best)
-        candidates += [(own.cost, number, own.words) for own in islice(others, 1)]
+        others = (sentence for sentence in sentences(*search) if sentence.words != best)
+        candidates += [(sentence.cost, number, sentence.words) for sentence in islice(others, 1)]
     if not candidates:
         return None
     _, number, words = min(candidates)
-    readings, second = [own.reading for own in found], _forced(found[number].segment, words)
+    readings, second = [part.reading for part in found], _forced(found[number].segment, words)
     return second and in_a_row([*readings[:number], second, *readings[number + 1 :]])
 
 
@@ -146,8 +146,8 @@ def _near_arcs(segment: MatchedSegment) -> list[Arc]:
     names, shown = np.unique(segment.explainer.inventory.plain, return_inverse=True)
     taken, arcs = np.zeros((len(names), len(segment.frames)), bool), []
     for arc in np.argsort(excesses, kind="stable")[: 200 * len(segment.frames)]:
-        own, name = taken[:, starts[arc] : ends[arc]], shown[phones[arc]]
-        if phones[arc] != SILENCE and not own[name].any() and own.sum(axis=0).max() < DEPTH:
-            own[name], times = True, (segment.seconds(starts[arc]), segment.seconds(ends[arc]))
+        window, name = taken[:, starts[arc] : ends[arc]], shown[phones[arc]]
+        if phones[arc] != SILENCE and not window[name].any() and window.sum(axis=0).max() < DEPTH:
+            window[name], times = True, (segment.seconds(starts[arc]), segment.seconds(ends[arc]))
             arcs.append(Arc(str(names[name]), *times, float(excesses[arc])))
     return sorted(arcs, key=lambda arc: arc.start)

@@ -7,7 +7,7 @@ from tbsr.text.arguments import as_path
 
 
 class Explanation(Analysis):
-    """Why the recogniser heard what it did in one utterance."""
+    """Why the recogniser found these words in one utterance."""
 
     def save_html(self, path: Path | str, allow_pipes: bool = False) -> None:
         """Write the page. With `allow_pipes`, training audio that came from a command is played."""

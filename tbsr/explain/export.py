@@ -9,15 +9,15 @@ from tbsr.errors import FileError
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.runtime.outputs import check_output, save_output
 
-SUFFIXES = (".graphml", ".gexf", ".json")
+GRAPH_SUFFIXES = (".graphml", ".gexf", ".json")
 XML_HEAD = '<?xml version="1.0" encoding="utf-8"?>\n<!-- a phone graph from tbsr -->\n'
 JSON_HEAD = '{"generator": "tbsr",\n '
 
 
 def check_graph_path(path: Path) -> None:
     """Refuse a name of no known format, or a file that is the user's."""
-    if path.suffix.lower() not in SUFFIXES:
-        endings = f"{', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}"
+    if path.suffix.lower() not in GRAPH_SUFFIXES:
+        endings = f"{', '.join(GRAPH_SUFFIXES[:-1])} or {GRAPH_SUFFIXES[-1]}"
         raise FileError(path, None, f"a graph's name must end in {endings}")
     check_output(path)
 

@@ -64,7 +64,7 @@ class MatchedSegment:
         """The lattice's best path, with the templates' costs measured from these floors."""
         weights, spellings = self.explainer.weights, self.explainer.decoder.language.words
         path = best_path(lattice, arc_costs(lattice, weights))
-        phones = Phones._make(own[np.isin(phones.arcs, path)] for own in phones)
+        phones = Phones._make(column[np.isin(phones.arcs, path)] for column in phones)
         count, language = len(phones.arcs), language_costs(lattice, weights).tolist()
         alone = phones._replace(arcs=np.arange(count, dtype=np.int32))
         hmm, templates = acoustic_costs(self.evidence, alone, count)
@@ -76,7 +76,7 @@ class MatchedSegment:
         spans, words = iter(timed_words(lattice, weights, spellings)), []
         for arc in path[:-1].tolist():  # the last arc is the sentence's end
             rows = np.flatnonzero(phones.arcs == arc).tolist()
-            own = [
+            word_phones = [
                 self._phone(phones, row, Shares._make([*costs[row], language[arc] / len(rows)]))
                 for row in rows
             ]
@@ -84,8 +84,12 @@ class MatchedSegment:
             text, confidence = (
                 (span.text, span.confidence if best else None) if span else (None, None)
             )
-            shares = add_up([phone.shares for phone in own])
-            words.append(Word(text, own[0].start, own[-1].end, confidence, shares, own))
+            shares = add_up([phone.shares for phone in word_phones])
+            words.append(
+                Word(
+                    text, word_phones[0].start, word_phones[-1].end, confidence, shares, word_phones
+                )
+            )
         ending = Shares(language=language[path[-1]])
         return Reading(words, add_up([*(word.shares for word in words), ending]))
 
@@ -94,7 +98,7 @@ class MatchedSegment:
         return self.explainer.decoder.queries(self.frames)
 
     def _phone(self, phones: Phones, row: int, shares: Shares) -> Phone:
-        _, triphone, start, end = (int(own[row]) for own in phones)
+        _, triphone, start, end = (int(column[row]) for column in phones)
         decoder, graph = self.explainer.decoder, self.graph
         phone = int(decoder.tying.phones_of(phones.triphones)[row])
         low, high = graph.offsets[start * decoder.tying.phones + phone :][:2]
@@ -118,11 +122,13 @@ class MatchedSegment:
         """The nearest of the phone's templates that fit best in context and length."""
         decoder, frames = self.explainer.decoder, end - start
         lengths = decoder.templates.lengths
-        own = np.flatnonzero((decoder.templates.phones == phone) & (lengths < 2 * frames))
-        own = own[decoder.index.rows[decoder.templates.offsets[own]] >= 0]  # not held out
-        misfits = (decoder.contexts[own] != outer).sum(axis=1) * (phone != SILENCE)
-        tried = np.lexsort((abs(lengths[own] - frames), misfits))[:TRIED]
-        matches = [self._match(int(own[k]), start, end, not misfits[k]) for k in tried]
+        candidates = np.flatnonzero((decoder.templates.phones == phone) & (lengths < 2 * frames))
+        candidates = candidates[
+            decoder.index.rows[decoder.templates.offsets[candidates]] >= 0
+        ]  # not held out
+        misfits = (decoder.contexts[candidates] != outer).sum(axis=1) * (phone != SILENCE)
+        tried = np.lexsort((abs(lengths[candidates] - frames), misfits))[:TRIED]
+        matches = [self._match(int(candidates[k]), start, end, not misfits[k]) for k in tried]
         costs = np.array([frames * match.distance for match in matches])
         order = np.argsort(costs + self.evidence.context_penalty * misfits[tried], kind="stable")
         return [matches[k] for k in order[: decoder.settings.graph.winners]]

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from tbsr.corpus.annotations.corrections import CHECKSUM
 from tbsr.corpus.utterance import is_command
 from tbsr.decode.hypothesis import Hypothesis
-from tbsr.formats.tiers import Tier, checksums, tiers
+from tbsr.formats.tiers import OutputTier, checksums, tiers
 from tbsr.formats.timeline import printable
 
 SCHEMA = {
@@ -80,7 +80,7 @@ def _unprefixed(path: PurePath) -> PurePath:
     return PureWindowsPath(path.as_posix().replace("//?/UNC/", "//").removeprefix("//?/"))
 
 
-def _add_time_slots(root: Element, found: Sequence[Tier]) -> dict[tuple[str, int, int], str]:
+def _add_time_slots(root: Element, found: Sequence[OutputTier]) -> dict[tuple[str, int, int], str]:
     """Ids by tier, start and time. Each label has two of its own, so it can be moved alone."""
     order, ids = SubElement(root, "TIME_ORDER"), {}
     slots = [
@@ -97,7 +97,7 @@ def _add_time_slots(root: Element, found: Sequence[Tier]) -> dict[tuple[str, int
 
 
 def _add_tiers(
-    root: Element, found: Sequence[Tier], slots: dict[tuple[str, int, int], str]
+    root: Element, found: Sequence[OutputTier], slots: dict[tuple[str, int, int], str]
 ) -> None:
     numbers, ids = count(1), {}
     for tier in found:

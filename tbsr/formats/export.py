@@ -13,7 +13,7 @@ from tbsr.formats.form import SUFFIXES, WHOLE_FILE, Form
 from tbsr.formats.recordings import Recording, recording_of
 from tbsr.formats.registry import format_hypotheses, format_recording
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 #: A hypothesis for each of the utterances. It is not called if there is nothing to do.
 Decode = Callable[[Sequence[Utterance]], Iterable[Hypothesis]]
@@ -51,7 +51,7 @@ def _print_file(utterances: Sequence[Utterance], decode: Decode, form: Form) -> 
             "add --out DIR to get a file for each"
         )
     hypotheses = list(decode(utterances))
-    if not (problems := [own.problem for own in hypotheses if own.problem]):
+    if not (problems := [hypothesis.problem for hypothesis in hypotheses if hypothesis.problem]):
         print(format_recording(hypotheses, form), end="", flush=True)
     return problems
 
@@ -69,11 +69,11 @@ def _to_folder(
         return []
     drafts.check()
     # Adaptation pools a speaker's utterances, so those in kept recordings still have their say.
-    speakers = {own.speaker for own in utterances if recording_of(own) in sizes}
-    hypotheses = decode([own for own in utterances if own.speaker in speakers])
+    speakers = {utterance.speaker for utterance in utterances if recording_of(utterance) in sizes}
+    hypotheses = decode([utterance for utterance in utterances if utterance.speaker in speakers])
     problems = []
     for recording, parts in _completed(hypotheses, sizes):
-        if failed := [own.problem for own in parts if own.problem]:
+        if failed := [part.problem for part in parts if part.problem]:
             problems += [f"no file for {recording.name}: {problem}" for problem in failed]
         else:
             _save(recording, format_recording(parts, form, folder), drafts)
@@ -97,8 +97,8 @@ def _save(recording: Recording, text: str, drafts: DraftFolder) -> None:
     if not created:
         _say_kept(recording, path)
     elif path.stem != recording.name:
-        logger.info("wrote %s for %s", path, recording)
+        log.info("wrote %s for %s", path, recording)
 
 
 def _say_kept(recording: Recording, path: Path) -> None:
-    logger.info("kept %s, which is already there, and wrote nothing for %s", path, recording.source)
+    log.info("kept %s, which is already there, and wrote nothing for %s", path, recording.source)

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from tbsr.corpus.checksums import checksum
 from tbsr.corpus.transcripts.text_drafts import AFTER_ID
-from tbsr.corpus.transcripts.timed_drafts import checksum
 from tbsr.decode.hypothesis import Hypothesis
 from tbsr.decode.lattices.alternatives import Alternatives, Span
 from tbsr.errors import TbsrError
@@ -36,16 +36,20 @@ def of_recording(hypotheses: Sequence[Hypothesis], form: Form) -> str:
         case "text":
             return _joined(line for part in hypotheses for line in _text(part, form, AFTER_ID))
         case "ctm":
-            spans = (moved(spans_of(own, form.unit), own.utterance.start) for own in hypotheses)
-            ordered = sorted((span for own in spans for span in own), key=lambda span: span.start)
+            spans = (moved(spans_of(part, form.unit), part.utterance.start) for part in hypotheses)
+            ordered = sorted(
+                (span for part_spans in spans for span in part_spans), key=lambda span: span.start
+            )
             return _joined(_ctm("_".join(name.split()) or "_", ordered))
         case "json":
-            records = [_place(own) | _record(own, form, own.utterance.start) for own in hypotheses]
+            records = [
+                _place(part) | _record(part, form, part.utterance.start) for part in hypotheses
+            ]
             records = [record | {"checksum": checksum(record["text"])} for record in records]
             document = {"recording": name, "audio": source, "utterances": records}
             return _joined([json.dumps(document, ensure_ascii=False, indent=1)])
         case _:
-            return _joined(line for own in hypotheses for line in _slf(own, own.utterance.start))
+            return _joined(line for part in hypotheses for line in _slf(part, part.utterance.start))
 
 
 def _joined(lines: Iterable[str]) -> str:
@@ -83,8 +87,8 @@ def _record(hypothesis: Hypothesis, form: Form, offset: float) -> dict[str, Any]
         record["phones"] = [_entry("phone", span) for span in moved(hypothesis.phones, offset)]
     if form.n_best is not None:
         record["nbest"] = [
-            {"text": " ".join(own), "cost": round(cost, 2)}
-            for own, cost in _alternatives(hypothesis).n_best(form.n_best)
+            {"text": " ".join(words), "cost": round(cost, 2)}
+            for words, cost in _alternatives(hypothesis).n_best(form.n_best)
         ]
     return record
 

@@ -1,4 +1,4 @@
-"""Cutting speech into pieces that can be read at a glance."""
+"""Cutting speech into phrases that can be read at a glance."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -16,7 +16,7 @@ BALANCE = 300
 DASH = "- "
 
 
-class Word(NamedTuple):
+class VoicedMark(NamedTuple):
     mark: Mark
     voice: int  # the number of its utterance
 
@@ -24,10 +24,10 @@ class Word(NamedTuple):
 class Phrase(NamedTuple):
     start: int
     end: int
-    lines: list[list[Word]]  # one or two, each in one voice
+    lines: list[list[VoicedMark]]  # one or two, each in one voice
 
     @property
-    def words(self) -> list[Word]:
+    def words(self) -> list[VoicedMark]:
         return [word for line in self.lines for word in line]
 
 
@@ -51,16 +51,16 @@ def phrases(utterances: Sequence[Sequence[Mark]]) -> Iterator[Phrase]:
                 pending += reversed(_cut(words, [_best_cut(pauses)]))
 
 
-def _overlapping(utterances: Sequence[Sequence[Mark]]) -> list[list[Word]]:
+def _overlapping(utterances: Sequence[Sequence[Mark]]) -> list[list[VoicedMark]]:
     """The words of each run of utterances that overlap, by time."""
-    runs: list[list[Word]] = []
+    runs: list[list[VoicedMark]] = []
     end = 0
-    spoken = [(voice, own) for voice, own in enumerate(utterances) if own]
-    for voice, own in sorted(spoken, key=lambda pair: pair[1][0].start):
-        if own[0].start >= end:
+    spoken = [(voice, marks) for voice, marks in enumerate(utterances) if marks]
+    for voice, marks in sorted(spoken, key=lambda pair: pair[1][0].start):
+        if marks[0].start >= end:
             runs.append([])
-        runs[-1] += (Word(mark, voice) for mark in own)
-        end = max(end, own[-1].end)
+        runs[-1] += (VoicedMark(mark, voice) for mark in marks)
+        end = max(end, marks[-1].end)
     return [sorted(run, key=lambda word: word.mark.start) for run in runs]
 
 
@@ -71,11 +71,11 @@ def _best_cut(pauses: Sequence[int]) -> int:
     )
 
 
-def _cut(words: list[Word], cuts: Sequence[int]) -> list[list[Word]]:
+def _cut(words: list[VoicedMark], cuts: Sequence[int]) -> list[list[VoicedMark]]:
     return [words[start:stop] for start, stop in zip([0, *cuts], [*cuts, None], strict=True)]
 
 
-def _lines(words: list[Word]) -> list[list[Word]] | None:
+def _lines(words: list[VoicedMark]) -> list[list[VoicedMark]] | None:
     """The words on one line or two, if they fit. A single word always does."""
     voices = dict.fromkeys(word.voice for word in words)
     if len(voices) > 1:
@@ -87,5 +87,5 @@ def _lines(words: list[Word]) -> list[list[Word]] | None:
     return lines if _width(lines) <= LINE_LENGTH else None
 
 
-def _width(lines: Sequence[Sequence[Word]]) -> int:
+def _width(lines: Sequence[Sequence[VoicedMark]]) -> int:
     return max(sum(len(word.mark.text) + 1 for word in line) - 1 for line in lines)

@@ -20,7 +20,7 @@ def format_hypotheses(
     if name in WHOLE_FILE:
         return format_recording(hypotheses, form)
     form.check()
-    return "".join(lines.of_utterance(own, form) for own in hypotheses)
+    return "".join(lines.of_utterance(hypothesis, form) for hypothesis in hypotheses)
 
 
 def format_recording(
@@ -28,7 +28,9 @@ def format_recording(
 ) -> str:
     """The file for one recording's utterances, on its time axis. It is to lie in `folder`."""
     form.check()
-    hypotheses = sorted(hypotheses, key=lambda own: (own.utterance.start, own.id))
+    hypotheses = sorted(
+        hypotheses, key=lambda hypothesis: (hypothesis.utterance.start, hypothesis.id)
+    )
     match form.name:
         case "srt" | "vtt":
             from tbsr.formats import subtitles

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from tbsr.decode.hypothesis import Hypothesis
-from tbsr.formats.phrases import DASH, LONGEST, Phrase, Word, phrases
+from tbsr.formats.phrases import DASH, LONGEST, Phrase, VoicedMark, phrases
 from tbsr.formats.timeline import end_of, marks, spans_of, speakers_of
 
 #: Milliseconds: a shorter cue stays this long if there is room, and none gives way any sooner.
@@ -19,7 +19,7 @@ BRACES = str.maketrans("{}", "\N{FULLWIDTH LEFT CURLY BRACKET}\N{FULLWIDTH RIGHT
 
 
 def srt(hypotheses: Sequence[Hypothesis], unit: str) -> str:
-    def line(words: Sequence[Word]) -> str:
+    def line(words: Sequence[VoicedMark]) -> str:
         text = " ".join(word.mark.text for word in words)
         return MARKUP.sub("\N{WORD JOINER}", text).translate(BRACES)
 
@@ -37,7 +37,9 @@ def vtt(hypotheses: Sequence[Hypothesis], unit: str) -> str:
 def _cues(hypotheses: Sequence[Hypothesis], unit: str) -> list[Phrase]:
     """Phrases with the times at which they are shown, one after another."""
     cues: list[Phrase] = []
-    spoken = [marks(spans_of(own, unit), own.utterance.start) for own in hypotheses]
+    spoken = [
+        marks(spans_of(hypothesis, unit), hypothesis.utterance.start) for hypothesis in hypotheses
+    ]
     for start, end, lines in phrases(spoken):
         if cues:
             start = max(start, min(cues[-1].start + SHORTEST, cues[-1].end))
@@ -52,7 +54,7 @@ def _vtt_cue(cue: Phrase, speakers: Sequence[str]) -> str:
     """A note with the confidences, then the cue, with its speakers and its words' starts."""
     latest = cue.start
 
-    def stamped(word: Word) -> str:
+    def stamped(word: VoicedMark) -> str:
         nonlocal latest
         text = html.escape(word.mark.text, quote=False)
         if not latest < word.mark.start < cue.end:  # stamps must rise, within the cue
@@ -60,16 +62,20 @@ def _vtt_cue(cue: Phrase, speakers: Sequence[str]) -> str:
         latest = word.mark.start
         return f"<{_clock(latest, '.')}>{text}"
 
-    def line(words: Sequence[Word]) -> str:
+    def line(words: Sequence[VoicedMark]) -> str:
         text, speaker = " ".join(map(stamped, words)), speakers[words[0].voice]
         return f"<v {html.escape(speaker, quote=False)}>{text}</v>" if speaker else text
 
     known = [word.mark.confidence for word in cue.words if word.mark.confidence is not None]
-    note = "NOTE confidence " + " ".join(f"{own:.3f}" for own in known) + "\n\n" if known else ""
+    note = (
+        "NOTE confidence " + " ".join(f"{confidence:.3f}" for confidence in known) + "\n\n"
+        if known
+        else ""
+    )
     return f"{note}{_timing(cue, '.')}\n{_payload(cue, line)}\n\n"
 
 
-def _payload(cue: Phrase, line: Callable[[Sequence[Word]], str]) -> str:
+def _payload(cue: Phrase, line: Callable[[Sequence[VoicedMark]], str]) -> str:
     dash = DASH if len({word.voice for word in cue.words}) > 1 else ""
     return "\n".join(dash + line(words) for words in cue.lines)
 

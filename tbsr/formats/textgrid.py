@@ -11,16 +11,16 @@ from tbsr.corpus.annotations.trigraphs import to_praat
 from tbsr.corpus.audio.reading import read_blocks, sample_rate
 from tbsr.decode.hypothesis import Hypothesis
 from tbsr.errors import AudioError
-from tbsr.formats.tiers import Tier, checksums, tiers
+from tbsr.formats.tiers import OutputTier, checksums, tiers
 from tbsr.formats.timeline import Mark, end_of, milliseconds
 
 
 def textgrid(hypotheses: Sequence[Hypothesis], unit: str) -> str:
     found = tiers(hypotheses, unit)
     # Praat refuses a grid of no length, or one that a label sticks out of.
-    end = max(1, _recording_end(hypotheses), *(own.marks[-1].end for own in found if own.marks))
+    end = max(1, _recording_end(hypotheses), *(tier.marks[-1].end for tier in found if tier.marks))
     if record := checksums(found):
-        found.append(Tier(CHECKSUM, CHECKSUM, "", [Mark(record, 0, end)], None))
+        found.append(OutputTier(CHECKSUM, CHECKSUM, "", [Mark(record, 0, end)], None))
     extent = {"xmin": 0, "xmax": end / 1000}
     entries = [
         {

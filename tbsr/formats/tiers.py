@@ -13,7 +13,7 @@ from tbsr.formats.timeline import Mark, marks, speakers_of
 Layers = dict[str, list[Mark]]
 
 
-class Tier(NamedTuple):
+class OutputTier(NamedTuple):
     name: str
     kind: str
     speaker: str  # or "", if nobody is named
@@ -21,14 +21,14 @@ class Tier(NamedTuple):
     parent: str | None  # for confidences, the tier whose labels they rate
 
 
-def tiers(hypotheses: Sequence[Hypothesis], unit: str) -> list[Tier]:
+def tiers(hypotheses: Sequence[Hypothesis], unit: str) -> list[OutputTier]:
     """A set for each speaker, and further sets where a speaker's own utterances overlap."""
-    recognised_phones = unit == "phone" and not any(own.phones for own in hypotheses)
+    recognised_phones = unit == "phone" and not any(hypothesis.phones for hypothesis in hypotheses)
     main = "phones" if recognised_phones else "words"
     by_speaker = defaultdict(list)
-    for speaker, own in zip(speakers_of(hypotheses), hypotheses, strict=True):
-        by_speaker[speaker].append(_layers(own, main))
-    used = [kind for own in by_speaker.values() for one in own for kind in one if one[kind]]
+    for speaker, hypothesis in zip(speakers_of(hypotheses), hypotheses, strict=True):
+        by_speaker[speaker].append(_layers(hypothesis, main))
+    used = [kind for spoken in by_speaker.values() for one in spoken for kind in one if one[kind]]
     kinds = dict.fromkeys(["phrases", main, *used])
     found = []
     for speaker, utterances in sorted(by_speaker.items()):
@@ -38,11 +38,11 @@ def tiers(hypotheses: Sequence[Hypothesis], unit: str) -> list[Tier]:
             for kind, name in names.items():
                 labels = [mark for layers in lane for mark in layers[kind]]
                 parent = names[main] if kind == "confidence" else None
-                found.append(Tier(name, kind, speaker, labels, parent))
+                found.append(OutputTier(name, kind, speaker, labels, parent))
     return found
 
 
-def checksums(found: Sequence[Tier]) -> str:
+def checksums(found: Sequence[OutputTier]) -> str:
     """What shows later whether the phrases or the words were corrected, or "" if there are none."""
     kind = "words" if any(tier.kind == "words" for tier in found) else "phones"
     texts = [[mark.text for mark in t.marks] for t in found if t.kind == kind and t.marks]
@@ -53,8 +53,8 @@ def _layers(hypothesis: Hypothesis, main: str) -> Layers:
     words = marks(hypothesis.words, hypothesis.utterance.start)
     return {
         "phrases": [
-            Mark(" ".join(word.mark.text for word in own.words), own.start, own.end)
-            for own in phrases([words])
+            Mark(" ".join(word.mark.text for word in phrase.words), phrase.start, phrase.end)
+            for phrase in phrases([words])
         ],
         "confidence": [
             word._replace(text=f"{word.confidence:.3f}")
@@ -68,7 +68,7 @@ def _layers(hypothesis: Hypothesis, main: str) -> Layers:
 def _lanes(utterances: Sequence[Layers]) -> list[list[Layers]]:
     """The fewest sequences, and at least one, in which each utterance ends before the next."""
     lanes: list[list[Layers]] = [[]]
-    for layers in sorted((own for own in utterances if any(own.values())), key=_extent):
+    for layers in sorted((layers for layers in utterances if any(layers.values())), key=_extent):
         start, _ = _extent(layers)
         free = (lane for lane in lanes if not lane or _extent(lane[-1])[1] <= start)
         if (lane := next(free, None)) is None:
@@ -78,5 +78,5 @@ def _lanes(utterances: Sequence[Layers]) -> list[list[Layers]]:
 
 
 def _extent(layers: Layers) -> tuple[int, int]:
-    filled = [own for own in layers.values() if own]
-    return min(own[0].start for own in filled), max(own[-1].end for own in filled)
+    filled = [layer for layer in layers.values() if layer]
+    return min(layer[0].start for layer in filled), max(layer[-1].end for layer in filled)

@@ -60,7 +60,7 @@ def printable(text: str) -> str:
 
 def speakers_of(hypotheses: Sequence[Hypothesis]) -> list[str]:
     """Each one's speaker, or "" if nobody is named: without utt2spk, the speaker is the id."""
-    names = ["" if own.utterance.speaker == own.id else own.utterance.speaker for own in hypotheses]
+    names = ["" if h.utterance.speaker == h.id else h.utterance.speaker for h in hypotheses]
     turns = Counter(filter(None, names))
     if len(turns) > MOST_SINGLE_TURNS and max(turns.values()) == 1:
         return [""] * len(names)

@@ -14,10 +14,10 @@ def panels(columns: int = 1, rows: int = 1) -> tuple[Figure, list[Axes]]:
     """A figure, and its axes row by row."""
     figure = Figure((PANEL[0] * columns, PANEL[1] * rows), dpi=110, layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False).flat)
-    for own in axes:
-        own.set_prop_cycle(color=COLOURS)
-        own.spines[["top", "right"]].set_visible(False)
-        own.grid(alpha=0.25)
+    for panel in axes:
+        panel.set_prop_cycle(color=COLOURS)
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.grid(alpha=0.25)
     return figure, axes
 
 

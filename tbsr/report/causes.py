@@ -47,7 +47,7 @@ def advise(settings: Settings, weights: Weights) -> dict[str, Advice]:
         ),
         "unknown": Advice(
             "Not examined",
-            "The utterance had no speech that could be read, or was decoded in several pieces.",
+            "The utterance had no speech that could be read, or was decoded in several segments.",
             "Listen to it, and cut a long one into segments",
             {},
         ),

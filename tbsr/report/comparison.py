@@ -59,7 +59,7 @@ class SetPair:
 
     @cached_property
     def totals(self) -> list[Counts]:
-        return [sum(own, Counts()) for own in zip(*self.counts.values(), strict=True)]
+        return [sum(counts, Counts()) for counts in zip(*self.counts.values(), strict=True)]
 
     @property
     def difference(self) -> float:
@@ -96,10 +96,10 @@ class SetPair:
             groups["speaker"] = list(speakers.values())
         return {
             unit: paired_test(
-                [sum((a for a, _ in group), Counts()) for group in own],
-                [sum((b for _, b in group), Counts()) for group in own],
+                [sum((a for a, _ in group), Counts()) for group in unit_groups],
+                [sum((b for _, b in group), Counts()) for group in unit_groups],
             )
-            for unit, own in groups.items()
+            for unit, unit_groups in groups.items()
         }
 
     @property

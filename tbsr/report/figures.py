@@ -35,18 +35,20 @@ def tuning_plot(grid: Sequence[Sequence[float]], chosen: Weights, tuned_on: str)
         return Plot(title, "The settings fix all three weights, so nothing was tuned.")
     figure, axes = panels(len(free))
     at_chosen = np.isclose(points, chosen)
-    for own, axis in zip(axes, free, strict=True):
+    for panel, axis in zip(axes, free, strict=True):
         values = np.unique(points[:, axis])
         line = np.delete(at_chosen, axis, axis=1).all(axis=1)
         best = [rates[points[:, axis] == value].min() for value in values]
-        own.plot(points[line, axis], rates[line], "o-", markersize=4, label="others as chosen")
+        panel.plot(points[line, axis], rates[line], "o-", markersize=4, label="others as chosen")
         if len(free) > 1:
-            own.plot(values, best, "--", label="others at their best")
-        own.axvline(chosen[axis], color="black", linestyle=":", label=f"chosen: {chosen[axis]:.3g}")
-        own.set(xlabel=_WEIGHTS[axis], ylabel="WER, %")
+            panel.plot(values, best, "--", label="others at their best")
+        panel.axvline(
+            chosen[axis], color="black", linestyle=":", label=f"chosen: {chosen[axis]:.3g}"
+        )
+        panel.set(xlabel=_WEIGHTS[axis], ylabel="WER, %")
         if np.ptp([*best, *rates[line]]) == 0:  # or the axis would magnify nothing, even below 0
-            own.set_ylim(max(best[0] - 1, -0.05), best[0] + 1)
-        own.legend(fontsize="small")
+            panel.set_ylim(max(best[0] - 1, -0.05), best[0] + 1)
+        panel.legend(fontsize="small")
     caption = (
         f"On the lattices of {tuned_on}. The choice follows the WER averaged over nearby weights,"
         " so it need not be the lowest point."
@@ -62,8 +64,8 @@ def learning_plot(
         return Plot(title, f"With metric.kind = {settings.kind}, MCE does not train the metric.")
     figure, axes = panels(2)
     draw(curve, axes)
-    for own in axes:
-        own.xaxis.set_major_locator(MaxNLocator(integer=True))
+    for panel in axes:
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     wrong = {"confusions": "frames with the wrong phone", "classes": "queries in the wrong class"}
     caption = (
         f"The training error is the share of {wrong[settings.rivals]} in each step's batch. The"
@@ -89,9 +91,9 @@ def sparsity_plot(mask: Bools) -> Plot:
     image = shares.imshow(100 * mask.mean(axis=0), **style)  # type: ignore[arg-type]
     figure.colorbar(image, label="% of the classes with a weight")
     one.imshow(100 * mask[np.argsort(pairs)[classes // 2]], **style)  # type: ignore[arg-type]
-    for own, label in ((shares, "all classes"), (one, "the median class")):
-        own.set(xlabel=f"feature, in {label}", ylabel="feature")
-        own.grid(False)
+    for panel, label in ((shares, "all classes"), (one, "the median class")):
+        panel.set(xlabel=f"feature, in {label}", ylabel="feature")
+        panel.grid(False)
     caption = (
         f"{about}, in which {100 * mask.mean():.0f}% of the weights are kept on average."
         " A pair of features keeps its weight if their correlation passes metric.threshold."

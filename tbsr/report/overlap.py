@@ -26,7 +26,7 @@ class Speech(NamedTuple):
     start: float
     end: float | None
     words: Sequence[str]
-    cepstra: Floats
+    mfcc: Floats
 
 
 def repeated_speech(evaluated: Sequence[Speech], known: Sequence[Speech]) -> int:
@@ -34,12 +34,12 @@ def repeated_speech(evaluated: Sequence[Speech], known: Sequence[Speech]) -> int
     by_recording, by_words = defaultdict(list), defaultdict(list)
     for other in known:
         by_recording[other.recording].append(other)
-        by_words[_folded(other.words)].append(other.cepstra)
+        by_words[_folded(other.words)].append(other.mfcc)
     return sum(
         _is_covered(speech, by_recording[speech.recording])
-        or any(_is_copy(speech.cepstra, other) for other in by_words[_folded(speech.words)])
+        or any(_is_copy(speech.mfcc, other) for other in by_words[_folded(speech.words)])
         for speech in evaluated
-        if len(speech.cepstra)
+        if len(speech.mfcc)
     )
 
 
@@ -56,7 +56,7 @@ def _folded(words: Sequence[str]) -> tuple[str, ...]:
 
 def _is_covered(speech: Speech, others: Sequence[Speech]) -> bool:
     """Only by speech that shares a word with it: someone else may talk at the same time."""
-    words, end = set(_folded(speech.words)), speech.start + len(speech.cepstra) / FRAMES_PER_SECOND
+    words, end = set(_folded(speech.words)), speech.start + len(speech.mfcc) / FRAMES_PER_SECOND
     shared = [(min(end, o.end or math.inf) - max(speech.start, o.start), o) for o in others]
     covered = sum(n for n, o in shared if n > 0 and not words.isdisjoint(_folded(o.words)))
     return covered > (end - speech.start) / 2

@@ -50,7 +50,9 @@ def read_details(folder: Path) -> Scored:
     refs, hyps, speakers, genders = (
         read_transcripts(folder / name) for name in (REFERENCES, "hyp.txt", "utt2spk", "spk2gender")
     )
-    labels = ({key: " ".join(value) for key, value in own.items()} for own in (speakers, genders))
+    labels = (
+        {key: " ".join(value) for key, value in table.items()} for table in (speakers, genders)
+    )
     return Scored(refs, hyps, next(labels), next(labels), read_timings(folder / "hyp.ctm"))
 
 
@@ -70,7 +72,7 @@ def read_timings(ctm: Path) -> dict[str, list[Timing]]:
 
 
 def columns_of(name: str, systems: Sequence[Scored]) -> list[Column]:
-    return side_by_side(systems[0].refs[name], [own.hyps.get(name, ()) for own in systems])
+    return side_by_side(systems[0].refs[name], [system.hyps.get(name, ()) for system in systems])
 
 
 def utterance_data(

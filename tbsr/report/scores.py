@@ -31,7 +31,7 @@ class Diagnosis(NamedTuple):
     """What an experiment knows of one set besides its words."""
 
     causes: Mapping[str, str]  # of the wrong utterances
-    unknown: Mapping[str, str]  # why each folded word outside the vocabulary is so
+    unknown: Mapping[str, str]  # why each folded word is out of vocabulary (OOV)
     graph_oracle_error: float | None
     speech_seconds: float
     tuned: bool
@@ -67,8 +67,8 @@ def report_page(
 ) -> str:
     sets = [_set_data(section) for section in sections]
     advice = [
-        {"key": key, **own._asdict(), "settings": list(own.settings.items())}
-        for key, own in (setup.advice.items() if setup else ())
+        {"key": key, **entry._asdict(), "settings": list(entry.settings.items())}
+        for key, entry in (setup.advice.items() if setup else ())
     ]
     return render(
         "report.html",
@@ -109,7 +109,7 @@ def _set_data(section: Section) -> dict[str, Any]:
         "tuned": bool(diagnosis and diagnosis.tuned),
         "utterances": utterances,
         "confusions": _confusions(aligned.values()),
-        "unknown": _unknown_words(aligned.values(), diagnosis.unknown) if diagnosis else [],
+        "unknown": _oov_words(aligned.values(), diagnosis.unknown) if diagnosis else [],
     }
 
 
@@ -120,12 +120,12 @@ def _confusions(alignments: Iterable[Sequence[Column]]) -> list[dict[str, Any]]:
         for place, (ref, hyp) in enumerate(columns):
             if (kind := kind_of(ref, hyp)) != "correct":
                 new: dict[str, Any] = {"kind": kind, "ref": ref, "hyp": hyp, "places": []}
-                own = found.setdefault((fold(ref or ""), fold(hyp or "")), new)
-                own["places"].append((number, place))
+                confusion = found.setdefault((fold(ref or ""), fold(hyp or "")), new)
+                confusion["places"].append((number, place))
     return [found[key] for key in sorted(found)]
 
 
-def _unknown_words(
+def _oov_words(
     alignments: Iterable[Sequence[Column]], reasons: Mapping[str, str]
 ) -> list[dict[str, Any]]:
     places, spellings = defaultdict(list), {}

@@ -110,7 +110,7 @@ class Orthography:
         if category[0] in "LMN" or category in ("Sc", "Co") or modifier:
             return "w"
         kinds = {"w": _SPOKEN_SIGNS, "z": "\u200d", "j": self.joiners + SCRIPT_JOINERS}
-        return next((kind for kind, own in kinds.items() if character in own), " ")
+        return next((kind for kind, members in kinds.items() if character in members), " ")
 
 
 def learn_orthography(
@@ -126,7 +126,7 @@ def learn_orthography(
     often = max(2, COMMON * len(types))
     found = [mark for mark in _MAY_BE_LETTERS if _is_letter(mark, types, often)]
     listed = "".join(split_letters(letters))
-    marks = {*found, *(own for own in listed if unicodedata.category(own)[0] in "PS")}
+    marks = {*found, *(char for char in listed if unicodedata.category(char)[0] in "PS")}
     joiners = Orthography.joiners + "." * ("." in found)
     if "." not in letters:  # at the end of a word it would still be a full stop
         marks -= {"."}
@@ -134,9 +134,9 @@ def learn_orthography(
     quotes, unpaired = _edge_apostrophes(texts)
     if lexicon:
         joiners, unpaired = joiners.replace("-", ""), []
-        edged = sum("'" in (own[:1], own[-1:]) for own in map(fold, lexicon))
+        edged = sum("'" in (word[:1], word[-1:]) for word in map(fold, lexicon))
         quotes = edged <= 2 * COMMON * len(lexicon)
-    dotless = sum("\u0131" in own or "\u0130" in own for own in types) >= often
+    dotless = sum("\u0131" in token or "\u0130" in token for token in types) >= often
     orthography = Orthography("".join(sorted(marks if quotes else {"'", *marks})), joiners, dotless)
     return orthography.keeping([*lexicon, *unpaired])
 

@@ -61,7 +61,9 @@ def test_state_costs_against_the_sum_of_the_densities(world):
     each = ((values[:, None] - mixtures.means) ** 2 * mixtures.precisions).sum(
         2
     ) + mixtures.constants
-    exact = [-2 * logsumexp(own / -2, axis=1) for own in np.hsplit(each, mixtures.offsets[1:-1])]
+    exact = [
+        -2 * logsumexp(mixture / -2, axis=1) for mixture in np.hsplit(each, mixtures.offsets[1:-1])
+    ]
     found = mixture_costs(mixtures.keys(), mixtures.offsets, powers(values))
     assert np.diff(mixtures.offsets).max() > 2
     np.testing.assert_allclose(found, exact, atol=0.4)
@@ -75,7 +77,9 @@ def test_a_step_of_em_against_its_formulas(seed):
     weights, floor = np.float32([0.5, 0.3, 0.2]), np.full(5, 0.7, np.float32)
     densities = norm.logpdf(values[:, None], means, np.sqrt(variances)).sum(axis=2)
     shares = softmax(densities + np.log(weights), axis=1)
-    first, second = (shares.T @ own / shares.sum(axis=0)[:, None] for own in (values, values**2))
+    first, second = (
+        shares.T @ power / shares.sum(axis=0)[:, None] for power in (values, values**2)
+    )
     _em_step(powers(values).T.copy(), floor, weights, means, variances)
     np.testing.assert_allclose(weights, shares.mean(axis=0), atol=0.002)
     np.testing.assert_allclose(means, first, atol=0.005)

@@ -19,7 +19,9 @@ from tbsr.analysis.gaussian.setting import Setting, Simulation
 )
 def test_theory_is_drawn_over_simulation(draw, runs, curves, levels):
     study = run_study(Setting(), Simulation(steps=5, runs=runs))
-    expected = [getattr(own, curve) for curve in curves for own in (study.simulated, study.theory)]
+    expected = [
+        getattr(source, curve) for curve in curves for source in (study.simulated, study.theory)
+    ]
     expected += [[level, level] for level in levels]
     lines = [line for axes in draw(study).axes for line in axes.lines]
     for line, values in zip(lines, expected, strict=True):

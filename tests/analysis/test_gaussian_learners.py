@@ -24,7 +24,9 @@ SAMPLES = draw(PLAIN, 40, np.random.default_rng(1))
 
 
 def gradient(function, at):
-    return np.array([function(at + own) - function(at - own) for own in 1e-6 * np.eye(2)]) / 2e-6
+    return (
+        np.array([function(at + nudge) - function(at - nudge) for nudge in 1e-6 * np.eye(2)]) / 2e-6
+    )
 
 
 def loss(samples, means, variances):

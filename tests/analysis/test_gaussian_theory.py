@@ -88,9 +88,11 @@ def test_the_expected_step_descends_the_penalised_error(means):
         return error_rates.smoothed_error(ODD, at) + penalty
 
     step = expected_step(ODD, means)
-    gradient = np.array([loss(means + own) - loss(means - own) for own in 1e-6 * np.eye(2)]) / 2e-6
+    gradient = (
+        np.array([loss(means + nudge) - loss(means - nudge) for nudge in 1e-6 * np.eye(2)]) / 2e-6
+    )
     assert step.means == approx(-ODD.step_size * gradient, abs=1e-9)
-    above, below = (expected_step(ODD, np.add(means, own)).threshold for own in (1e-6, -1e-6))
+    above, below = (expected_step(ODD, np.add(means, nudge)).threshold for nudge in (1e-6, -1e-6))
     assert step.carry == approx(1 + (above - below) / 2e-6, abs=1e-9)
 
 
@@ -178,7 +180,7 @@ def test_with_unequal_priors_a_narrow_gap_cannot_be_held():
     with pytest.raises(TbsrError, match=r"above 0\.6181"):
         penalty_for_gap(setting, 0.5)
     strongest = penalty_for_gap(setting, 0.62)
-    weaker, stronger = (replace(setting, penalty=own * strongest) for own in (0.95, 1.05))
+    weaker, stronger = (replace(setting, penalty=factor * strongest) for factor in (0.95, 1.05))
     assert np.diff(path(weaker, 10000)[-1]) == approx(settled_gap(weaker), abs=1e-3)
     assert settled_gap(stronger) == 0
     assert np.diff(path(stronger, 10000)[-1]) < 0.6

@@ -12,7 +12,7 @@ RATE = 16000
 def write_recording(path, parts, texts):
     """Lay the samples end to end, and return each text with its start and end."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    parts = [own[: len(own) - len(own) % (RATE // 100)] for own in parts]
+    parts = [part[: len(part) - len(part) % (RATE // 100)] for part in parts]
     soundfile.write(path, np.concatenate(parts), RATE)
     times = (count / RATE for count in accumulate(map(len, parts), initial=0))
     return [(*span, text) for span, text in zip(pairwise(times), texts, strict=True)]
@@ -22,9 +22,9 @@ def write_textgrid(path, tier, labels):
     """In short form and UTF-16, with a translation that only --tier can tell apart."""
     end = labels[-1][1]
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", 0, end, "<exists>", 2]
-    for name, own in ((tier, labels), ("Suomi", [(0, end, "jotakin muuta")])):
-        lines += ['"IntervalTier"', f'"{name}"', 0, end, len(own)]
-        lines += [f'{start}\n{stop}\n"{text}"' for start, stop, text in own]
+    for name, intervals in ((tier, labels), ("Suomi", [(0, end, "jotakin muuta")])):
+        lines += ['"IntervalTier"', f'"{name}"', 0, end, len(intervals)]
+        lines += [f'{start}\n{stop}\n"{text}"' for start, stop, text in intervals]
     path.write_text("".join(f"{line}\n" for line in lines), "utf-16")
 
 

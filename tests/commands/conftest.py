@@ -131,7 +131,9 @@ def browse(browser):
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda own: own.url.startswith("http") and faults.append(own.url))
+        page.on(
+            "request", lambda request: request.url.startswith("http") and faults.append(request.url)
+        )
         page.goto(path.absolute().as_uri())
         return page
 

@@ -22,7 +22,9 @@ def experiment(root, wrong=(), speakers=8, name="test", refs=None, **fingerprint
     (folder / "hyp.txt").write_bytes(format_table(hyps))
     (folder / "hyp.ctm").touch()
     labels = {key: f"s{n * speakers // 40}" for n, key in enumerate(refs)}
-    write_labels(folder, Scored({key: own.split() for key, own in refs.items()}, {}, labels))
+    write_labels(
+        folder, Scored({key: sentence.split() for key, sentence in refs.items()}, {}, labels)
+    )
     fingerprint = {"lexicon": "abc", "search.lm_weight": "auto", **fingerprint}
     results = {"sets": {name: {}}, "tuned_on": "dev", "weights": {"lm_weight": 20.0 + len(wrong)}}
     (root / "results.json").write_text(json.dumps({**results, "fingerprint": fingerprint}))

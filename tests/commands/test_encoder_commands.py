@@ -47,7 +47,7 @@ def test_an_encoders_model_trains_transcribes_and_enrols(run, corpus, workers, t
 
     test = read_data_dir(corpus / "small/test", need_text=True)
     found = Recognizer.load(exp / "model").transcribe_all(test, workers, alternatives=True)
-    lattices = "".join(own.format("slf") for own in found)
+    lattices = "".join(transcript.format("slf") for transcript in found)
     assert lattices == (exp / "details/test/lattices.slf").read_text()
     enrol(exp / "model", test[:3], tmp_path / "new", workers)
     explained = Recognizer.load(tmp_path / "new").explain(test[0].source)

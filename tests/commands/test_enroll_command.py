@@ -17,8 +17,8 @@ def contents(folder):
 def said(corpus):
     """Some speech of one speaker who is new to the model."""
     utterances = read_data_dir(corpus / "test", need_text=True)
-    own = [u for u in utterances if u.speaker == utterances[0].speaker]
-    return [u for u in own if "<NOISE>" not in u.words][:6]
+    theirs = [u for u in utterances if u.speaker == utterances[0].speaker]
+    return [u for u in theirs if "<NOISE>" not in u.words][:6]
 
 
 def renamed(utterance, old, new):
@@ -30,7 +30,7 @@ def test_recordings_become_templates_and_new_words_are_recognised(
 ):
     word, before = max(said[0].words, key=len), contents(trained / "model")
     lines = map(str.split, (corpus / "lexicon.txt").read_text().splitlines())
-    phones = " ".join(next(own for name, *own in lines if name == word))
+    phones = " ".join(next(way for name, *way in lines if name == word))
     (tmp_path / "words.txt").write_text(f"Novel {phones}\n{word} K AA K AA K AA\nUNSAID OW OW\n")
     (tmp_path / "bad.wav").write_text("not audio")
     bad = replace(said[1], source=str(tmp_path / "bad.wav"))
@@ -48,7 +48,9 @@ def test_recordings_become_templates_and_new_words_are_recognised(
     assert None not in new.decoder.language.numbers(["unsaid"])
     found = new.explain(said[0].source)
     assert tuple(found.best.text.split()) == renamed(said[0], word, "Novel").words
-    phones = [phone for own in found.best.words if own.text for phone in own.phones]
+    phones = [
+        phone for found_word in found.best.words if found_word.text for phone in found_word.phones
+    ]
     assert np.mean([phone.matches[0].clip.speaker == said[0].speaker for phone in phones]) > 0.5
 
 

@@ -84,15 +84,18 @@ def phones_of(reading):
 def changed(explanation, change_match, text=None):
     """The same with each match changed and, if `text` is given, each name replaced by it."""
 
-    def phone(own):
-        return own._replace(name=text or own.name, matches=[*map(change_match, own.matches)])
+    def phone(old_phone):
+        return old_phone._replace(
+            name=text or old_phone.name, matches=[*map(change_match, old_phone.matches)]
+        )
 
-    def word(own):
-        spelling = own.text and (text or "") + own.text
-        return own._replace(text=spelling, phones=[*map(phone, own.phones)])
+    def word(old_word):
+        spelling = old_word.text and (text or "") + old_word.text
+        return old_word._replace(text=spelling, phones=[*map(phone, old_word.phones)])
 
     best, rival = (
-        own._replace(words=[*map(word, own.words)]) for own in (explanation.best, explanation.rival)
+        reading._replace(words=[*map(word, reading.words)])
+        for reading in (explanation.best, explanation.rival)
     )
     return replace(explanation, best=best, rival=rival)
 
@@ -103,7 +106,7 @@ def with_sources(explanation, source):
 
 def test_a_phone_shows_its_templates_and_plays_them(plain, show):
     page, phones = show(plain), phones_of(plain.best)
-    spoken = [n for n, own in enumerate(phones) if own.name != "SIL" and len(own.matches) > 1]
+    spoken = [n for n, phone in enumerate(phones) if phone.name != "SIL" and len(phone.matches) > 1]
     phone, buttons = phones[spoken[3]], page.locator("#timeline .phone.best")
     assert buttons.count() == len(phones)
 
@@ -143,7 +146,7 @@ def test_the_whole_plays_under_a_cursor_on_the_shared_axis(plain, show):
     page, seconds = show(plain), len(plain.samples) / plain.rate
     for name in ("Original", "Rebuilt from the templates"):
         button = page.locator(".transport").get_by_role("button", name=name)
-        assert hear(page, lambda own=button: own.press("Enter"))["length"] == pytest.approx(
+        assert hear(page, lambda control=button: control.press("Enter"))["length"] == pytest.approx(
             seconds, abs=1e-3
         )
         at = page.locator("#cursor").evaluate("own => parseFloat(own.style.left)")
@@ -152,7 +155,7 @@ def test_the_whole_plays_under_a_cursor_on_the_shared_axis(plain, show):
         page.keyboard.press("Escape")
         expect(page.locator("#cursor")).to_be_hidden()
 
-    word, widths = [own for own in plain.best.words if own.text][-1], []
+    word, widths = [each for each in plain.best.words if each.text][-1], []
     for zoom in ("#zoom-fit", "#zoom-in"):
         page.click(zoom)
         picture = page.locator(".spectrum img").first.bounding_box()
@@ -178,7 +181,7 @@ def test_an_error_has_its_cause_its_votes_and_its_rival_to_hear(wrong, show):
     assert page.locator(".pair:is(.substitution, .insertion, .deletion)").count() == errors > 0
     for source in ("templates", "hmm", "language", "total"):
         ours, theirs = (
-            sum(float(own or 0) for own in page.locator(f".{source} td.{side}").all_inner_texts())
+            sum(float(cell or 0) for cell in page.locator(f".{source} td.{side}").all_inner_texts())
             for side in ("best", "rival")
         )
         lead = getattr(wrong.rival.shares, source) - getattr(wrong.best.shares, source)

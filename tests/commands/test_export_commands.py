@@ -17,7 +17,7 @@ def meeting(corpus, tmp_path):
     """A data folder with two speakers' turns in one recording, the first also in a second."""
     everything = read_data_dir(corpus / "small/train", need_text=True)
     turns = [everything[0], everything[-1], everything[1]]
-    parts = [read_audio(own, 16000) for own in turns]
+    parts = [read_audio(turn, 16000) for turn in turns]
     first, second = len(parts[0]) / 16000, len(parts[1]) / 16000
     silence = np.zeros(16000)
     soundfile.write(tmp_path / "a.wav", np.concatenate([silence, *parts[:2], silence]), 16000)
@@ -30,7 +30,7 @@ def meeting(corpus, tmp_path):
             "u2 ../memo 0 -1",
         ],
         "utt2spk": ["u0 ann", "u1 bob", "u2 ann"],
-        "text": [f"u{n} {' '.join(own.words)}" for n, own in enumerate(turns)],
+        "text": [f"u{n} {' '.join(turn.words)}" for n, turn in enumerate(turns)],
     }
     for name, lines in files.items():
         (tmp_path / name).write_text("\n".join(lines))
@@ -64,7 +64,9 @@ def test_an_alignment_is_a_textgrid_of_the_whole_recording(trained, meeting, tbs
     grid = tgt.io.read_textgrid(str(path))
     assert abs(grid.end_time - soundfile.info(tmp_path / "a.wav").duration) < 1e-3
     for speaker, turn in zip(("ann", "bob"), meeting, strict=False):
-        words, phones = (grid.get_tier_by_name(f"{speaker} - {own}") for own in ("words", "phones"))
+        words, phones = (
+            grid.get_tier_by_name(f"{speaker} - {kind}") for kind in ("words", "phones")
+        )
         assert tuple(word.text for word in words) == turn.words
         assert len(phones) > len(words)
     assert len(grid.tiers) == 7  # three for each speaker, and the checksum
@@ -74,7 +76,7 @@ def test_phones_are_aligned_as_ctm_by_default(trained, corpus, tbsr, tmp_path):
     utterance = read_data_dir(corpus / "small/train", need_text=True)[0]
     write_data_dir(tmp_path, [replace(utterance, id="u", words=("NEWWORD", *utterance.words[1:]))])
     entries = [line.split() for line in (corpus / "lexicon.txt").read_text().splitlines()]
-    phones = next(own for word, *own in entries if word == utterance.words[0])
+    phones = next(way for word, *way in entries if word == utterance.words[0])
     lexicon = tmp_path / "lexicon.txt"
     lexicon.write_text("\n".join(map(" ".join, [*entries, ["NEWWORD", *phones]])))
     done = tbsr("align", trained / "model", tmp_path, "--unit=phone", "--lexicon", lexicon)

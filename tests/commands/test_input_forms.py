@@ -49,25 +49,30 @@ def messy(once, corpus):
     def fill(folder):
         (folder / "my audio").mkdir(parents=True)
         for name in ("train", "dev", "test"):
-            own = read_data_dir(corpus / "small" / name, need_text=True)
-            for u in own:
+            utterances = read_data_dir(corpus / "small" / name, need_text=True)
+            for u in utterances:
                 shutil.copy(u.source, folder / f"my audio/{u.id} .wv1")
             ends = [
-                -1 if n % 2 else len(read_audio(u, RATE)) / RATE + 0.03 for n, u in enumerate(own)
+                -1 if n % 2 else len(read_audio(u, RATE)) / RATE + 0.03
+                for n, u in enumerate(utterances)
             ]
             tables = {
-                "wav.scp": (f"r{u.id}\tmy audio/{u.id} .wv1" for u in own),
-                "segments": (f"{u.id} r{u.id}\t0 {e}" for u, e in zip(own, ends, strict=True)),
-                "text": (f"{u.id}\u00a0{typed(u.words)}" for u in own),
-                "utt2spk": (f"{u.id}\u3000{u.speaker}" for u in own),
-                "spk2gender": sorted({f"{u.speaker} {u.gender.upper()}" for u in own}),
+                "wav.scp": (f"r{u.id}\tmy audio/{u.id} .wv1" for u in utterances),
+                "segments": (
+                    f"{u.id} r{u.id}\t0 {e}" for u, e in zip(utterances, ends, strict=True)
+                ),
+                "text": (f"{u.id}\u00a0{typed(u.words)}" for u in utterances),
+                "utt2spk": (f"{u.id}\u3000{u.speaker}" for u in utterances),
+                "spk2gender": sorted({f"{u.speaker} {u.gender.upper()}" for u in utterances}),
             }
             for table, lines in tables.items():
                 save_untidily(folder / name / table, lines)
         entries = [
             line.split(maxsplit=1) for line in (corpus / "lexicon.txt").read_text().splitlines()
         ]
-        lines = (f"{w}({n})\t1.0  {own.strip()} # checked" for n, (w, own) in enumerate(entries))
+        lines = (
+            f"{w}({n})\t1.0  {phones.strip()} # checked" for n, (w, phones) in enumerate(entries)
+        )
         save_untidily(folder / "lexicon.txt", [*lines, ";;; made by hand"])
         (folder / "lm.gz").write_bytes(gzip.compress(arpa_of(corpus).encode(), 1))
 
@@ -139,8 +144,10 @@ SOUNDLESS, BROKEN = ["../silent.wav", "../tiny.wav"], ["../cut.wav", "../junk.wa
 
 @pytest.fixture(scope="module")
 def sentence(corpus):
-    own = read_data_dir(corpus / "small/train", need_text=True)
-    return min((u for u in own if all(map(str.isalpha, u.words))), key=lambda u: len(u.words))
+    utterances = read_data_dir(corpus / "small/train", need_text=True)
+    return min(
+        (u for u in utterances if all(map(str.isalpha, u.words))), key=lambda u: len(u.words)
+    )
 
 
 @pytest.fixture

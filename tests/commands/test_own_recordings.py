@@ -55,7 +55,7 @@ def home(once):
 
     def fill(folder):
         said = [*speech("flite-slt")]
-        write_folder(folder / "mine", [own for n, own in enumerate(said) if n % 10])
+        write_folder(folder / "mine", [sentence for n, sentence in enumerate(said) if n % 10])
         write_folder(folder / "new", said[::10])
         (folder / "more.txt").write_text("\n".join(text for _, text in said[::10]), "utf-8")
         done = tbsr("run", "--train=mine", "--exp=exp", "--lm-text=more.txt", cwd=folder)
@@ -86,7 +86,7 @@ def test_the_model_that_decodes_held_out_speech_has_not_read_it(home):
 
     def of(texts):
         padded = (["<s>", *words_of(text), "</s>"] for text in texts)
-        return {tuple(own[n : n + 3]) for own in padded for n in range(len(own) - 2)}
+        return {tuple(sentence[n : n + 3]) for sentence in padded for n in range(len(sentence) - 2)}
 
     mine, more = texts_in(home / "mine"), of(texts_in(home / "new").values())
     held = {key for path in home.glob("exp/details/*/hyp.txt") for key in read_transcripts(path)}
@@ -98,15 +98,15 @@ def test_a_folder_is_transcribed_and_scored_with_words_that_only_the_text_had(ho
     hyp = tmp_path / "hyp"
     hyp.write_text(tbsr("transcribe", "exp/model", "new", cwd=home).stdout)
     line = tbsr("score", "new", hyp, "--model=exp/model", cwd=home).stdout
-    mine, said = (words_of(" ".join(texts_in(home / own).values())) for own in ("mine", "new"))
+    mine, said = (words_of(" ".join(texts_in(home / name).values())) for name in ("mine", "new"))
     assert f" / {len(said)}," in line
     assert float(line.split()[1]) < 15
-    unheard = set(said) - set(mine)
-    assert len(unheard & set(words_of(hyp.read_text()))) > len(unheard) / 2
+    unseen = set(said) - set(mine)
+    assert len(unseen & set(words_of(hyp.read_text()))) > len(unseen) / 2
 
 
 def test_typed_text_is_aligned_from_any_kind_of_file(home, new, tmp_path):
-    samples, texts = (own[:2] for own in new)
+    samples, texts = (column[:2] for column in new)
     data, out = tmp_path / "data", tmp_path / "a/b/out"
     write_folder(data, zip(samples, texts, strict=True))
     for name, write in (("praat.TextGrid", write_textgrid), ("elan.eaf", write_eaf)):
@@ -136,7 +136,7 @@ def test_a_held_out_utterance_is_explained_as_it_was_scored(home, tmp_path):
 def test_a_new_word_is_enrolled_from_an_annotation(home, tmp_path):
     old = Recognizer.load(home / "exp/model").decoder.language
     samples, text = next(
-        own for own in speech("flite-awb") if None in old.numbers(words_of(own[1]))
+        sentence for sentence in speech("flite-awb") if None in old.numbers(words_of(sentence[1]))
     )
     labels = write_recording(tmp_path / "data/talk.wav", [samples], [text])
     write_eaf(tmp_path / "data/talk.eaf", TIER, labels)

@@ -69,15 +69,18 @@ def test_bad_audio_is_named(recognizer, audio, rate, message):
 
 
 def test_threads_share_a_recogniser_and_leave_blas_as_it_was(trained, recognizer, speech):
-    def work(own, said):
+    def work(instance, said):
         samples, words = said
-        aligned = own.align(samples, RATE, text=words)
-        return own.transcribe(samples, RATE), aligned, own.explain(samples, RATE).best
+        aligned = instance.align(samples, RATE, text=words)
+        return instance.transcribe(samples, RATE), aligned, instance.explain(samples, RATE).best
 
-    alone, fresh = [work(recognizer, own) for own in speech], Recognizer.load(trained / "model")
+    alone, fresh = (
+        [work(recognizer, utterance) for utterance in speech],
+        Recognizer.load(trained / "model"),
+    )
     before = threadpool_info()
     with ThreadPoolExecutor(3) as threads:
-        assert list(threads.map(lambda own: work(fresh, own), speech)) == alone
+        assert list(threads.map(lambda utterance: work(fresh, utterance), speech)) == alone
     assert threadpool_info() == before
 
 
@@ -129,10 +132,10 @@ def test_a_long_recordings_frames_wait_on_disk(recognizer, speech, workers, tmp_
     for minutes in (8, 24):
         soundfile.write(tmp_path / "long.wav", np.resize(speech[0][0], minutes * 60 * RATE), RATE)
         tracemalloc.start()
-        heard = recognizer.ear.hear(utterances, read_blocks, workers)
+        features = recognizer.front_end.extract(utterances, read_blocks, workers)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert sum(map(len, heard.pieces.frames)) == 24 * 6000 - 2
+    assert sum(map(len, features.segments.frames)) == 24 * 6000 - 2
     assert peaks[1] < 1.3 * peaks[0]
 
 
@@ -148,7 +151,9 @@ def test_a_new_word_is_recognised_without_retraining(trained, corpus, speech, tb
     (samples, words), lexicon = speech[0], tmp_path / "lexicon.txt"
     old, lines = max(words, key=len), (corpus / "lexicon.txt").read_text().splitlines()
     lines = [["novel" if w == old else w.lower(), *p] for w, *p in map(str.split, lines)]
-    lexicon.write_text("".join(" ".join(own) + "\n" for own in [*lines, ["click", "!", "AH"]]))
+    lexicon.write_text(
+        "".join(" ".join(fields) + "\n" for fields in [*lines, ["click", "!", "AH"]])
+    )
     soundfile.write(tmp_path / "a.wav", samples, RATE)
     done = tbsr("transcribe", trained / "model", tmp_path / "a.wav", "--lexicon", lexicon)
     assert done.stdout.split()[1:] == ["novel" if word == old else word.lower() for word in words]
@@ -177,17 +182,17 @@ def test_an_explanation_accounts_for_the_whole_decision(recognizer, speech):
 
     phones = [phone for word in found.best.words if word.text for phone in word.phones]
     templates, names = recognizer.decoder.templates, recognizer.components.inventory.plain
-    for phone, match in [(own, match) for own in phones for match in own.matches]:
+    for phone, match in [(each, match) for each in phones for match in each.matches]:
         assert names[templates.phones[match.template]] == phone.name
         assert len(match.path) == round(100 * (phone.end - phone.start))
         assert match.path[-1] == match.frames - 1
         assert set(np.diff(match.path)) <= {0, 1, 2}
     # This is training speech, so the templates cut from these very phones are among the winners.
-    own = [
+    same_phone = [
         any(abs(m.clip.start - p.start) < 0.03 and list(m.clip.words) == words for m in p.matches)
         for p in phones
     ]
-    assert np.mean(own) > 0.5
+    assert np.mean(same_phone) > 0.5
 
 
 def test_an_explanation_names_unknown_words_and_refuses_hours(recognizer, speech):

@@ -51,9 +51,12 @@ def test_the_top_has_each_sets_figures_the_settings_and_the_times(flawed, browse
         json.loads((flawed / "results.json").read_text()),
     )
     assert page.locator("#sets button").all_inner_texts() == ["dev", SET]
-    own, card = results["sets"][SET], text(page, ".card.chosen")
-    assert "{:.2f}% WER 95% interval {:.2f} to {:.2f}".format(own["wer"], *own["interval"]) in card
-    assert f"Deletions {own['deletions']} " in card
+    result, card = results["sets"][SET], text(page, ".card.chosen")
+    assert (
+        "{:.2f}% WER 95% interval {:.2f} to {:.2f}".format(result["wer"], *result["interval"])
+        in card
+    )
+    assert f"Deletions {result['deletions']} " in card
     assert "Outside the vocabulary 1 " in card
     assert "unreadable or empty: 1." in card
     assert "metric.epochs=1 metric.checkpoints=1 search.lm_weight=26" in text(page, ".facts")
@@ -78,6 +81,17 @@ def test_a_wrong_utterance_has_its_cause_and_a_command_that_explains_it(flawed, 
     assert re.fullmatch(r"\w[\w.-]*\.html", out)
     page.click(".command button")
     expect(page.locator(".command button")).to_have_text(re.compile("Copied|Selected"))
+
+
+def test_an_oov_word_that_looks_like_markup_stays_text(run, corpus, browse, tmp_path):
+    word, (utterance, *_) = "<i>ZY</script>", read_data_dir(corpus / "small/test", need_text=True)
+    write_data_dir(tmp_path / "raw", [replace(utterance, words=(*utterance.words[:-1], word))])
+    done = run(tmp_path / "exp", "--set=prepare.clean=false", test=tmp_path / "raw")
+    assert done.returncode == 0, done.stderr
+    page = browse(tmp_path / "exp/report.html")
+    page.get_by_label(f"{word}: 1").click()
+    assert f"{word} is not in the lexicon" in text(page, ".cause")
+    assert text(page, f"{ROWS} .unknown") == word
 
 
 def test_a_clip_is_its_utterances_audio(flawed):

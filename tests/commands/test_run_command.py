@@ -45,7 +45,9 @@ def test_the_results_say_where_the_errors_come_from(trained, corpus):
         references = read_transcripts(corpus / "small" / name / "text")
         found = read_transcripts(trained / "details" / name / "hyp.txt")
         causes = read_transcripts(trained / "details" / name / "causes")
-        wrong = {key for key, own in count_utterances(references, found).items() if own.errors}
+        wrong = {
+            key for key, counts in count_utterances(references, found).items() if counts.errors
+        }
         assert set(causes) == wrong
         assert result["causes"] == Counter(cause for (cause,) in causes.values())
         assert 0 <= result["graph_oracle_error"] <= result["wer"]
@@ -227,8 +229,10 @@ def test_without_dev_speakers_are_held_out_and_then_come_back(run, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("count", [2, 20])
 def test_one_speaker_of_no_known_gender_trains(run, corpus, tmp_path, count):
-    own = [replace(u, gender=None) for u in read_data_dir(corpus / "train", need_text=True)[:count]]
-    write_data_dir(tmp_path / "one", own)
+    utterances = [
+        replace(u, gender=None) for u in read_data_dir(corpus / "train", need_text=True)[:count]
+    ]
+    write_data_dir(tmp_path / "one", utterances)
     done = run(tmp_path / "exp", "--nj=30", train=tmp_path / "one", dev=None)
     assert re.search(WER_LINE, done.stdout), done.stderr
 
@@ -273,7 +277,7 @@ def test_speech_past_the_hours_adds_templates_of_rare_triphones(run, trained, tm
 
     utterances, triphones, samples = templates(tmp_path)
     added = np.diff(np.load(tmp_path / "stages/3-project/frames/offsets.npy"))[utterances] == 0
-    core, more = (Counter(map(tuple, triphones[own])) for own in (~added, added))
+    core, more = (Counter(map(tuple, triphones[chosen])) for chosen in (~added, added))
     assert more.keys() - core.keys()
     assert max(core[triphone] + count for triphone, count in more.items()) == 3
 

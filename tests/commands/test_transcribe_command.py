@@ -14,9 +14,9 @@ from tbsr.scoring.wer import count_errors
 @pytest.fixture(scope="module")
 def said(corpus):
     """Some training speech by one speaker, and its words."""
-    own = read_data_dir(corpus / "small/train", need_text=True)[:3]
-    words = [word for u in own for word in u.words if word != "<NOISE>"]
-    return np.concatenate([read_audio(u, 16000) for u in own]), words
+    utterances = read_data_dir(corpus / "small/train", need_text=True)[:3]
+    words = [word for u in utterances for word in u.words if word != "<NOISE>"]
+    return np.concatenate([read_audio(u, 16000) for u in utterances]), words
 
 
 def transcripts(done):

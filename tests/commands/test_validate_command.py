@@ -25,7 +25,7 @@ def write(folder, files):
 def parts(done):
     """The problems by their place, and the figures by their name."""
     blocks = ["", *done.stdout.split("\n\n")][-2:]
-    return [dict(line.split(": ", 1) for line in own.splitlines()) for own in blocks]
+    return [dict(line.split(": ", 1) for line in block.splitlines()) for block in blocks]
 
 
 def test_every_problem_is_listed_with_its_line(tmp_path):
@@ -64,7 +64,11 @@ def test_every_problem_is_listed_with_its_line(tmp_path):
         ("lm:6", "not a 1-gram"),
         ("lm:9", "'way' has no 1-gram"),
     ]
-    missed = [own for own in expected if not re.search("(?m)^{}: .*{}".format(*own), done.stdout)]
+    missed = [
+        problem
+        for problem in expected
+        if not re.search("(?m)^{}: .*{}".format(*problem), done.stdout)
+    ]
     assert missed == []
     assert (done.returncode, f"found {len(expected)} problem(s)" in done.stderr) == (1, True)
     figures = parts(done)[1]
@@ -111,6 +115,9 @@ def test_the_figures_are_right_and_the_perplexity_is_kenlms(corpus, tmp_path):
     assert figures["unknown words"].endswith(": zzyzx 1")
     model = kenlm.Model(str(tmp_path / "lm"))
     scores = [
-        p for own in said for p, _, unknown in model.full_scores(" ".join(own)) if not unknown
+        p
+        for sentence in said
+        for p, _, unknown in model.full_scores(" ".join(sentence))
+        if not unknown
     ]
     assert float(figures["perplexity"]) == pytest.approx(10 ** -np.mean(scores), abs=0.051)

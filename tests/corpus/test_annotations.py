@@ -81,9 +81,9 @@ def tier(name, annotations, kind="top", parent="", who=""):
 def eaf(*tiers, media=()):
     """It has no schema attribute and no licence address, both of which are optional."""
     slots = "".join(
-        f'<TIME_SLOT TIME_SLOT_ID="ts{own}"'
-        + (f' TIME_VALUE="{own}"/>' if isinstance(own, int) else "/>")
-        for own in sorted(set().union(*(slots for _, slots in tiers)), key=str)
+        f'<TIME_SLOT TIME_SLOT_ID="ts{slot}"'
+        + (f' TIME_VALUE="{slot}"/>' if isinstance(slot, int) else "/>")
+        for slot in sorted(set().union(*(slots for _, slots in tiers)), key=str)
     )
     linked = "".join(
         f'<MEDIA_DESCRIPTOR MEDIA_URL="file:///C:/{name}" MIME_TYPE="{mime}" TIME_ORIGIN="{at}"/>'
@@ -136,7 +136,7 @@ TEXTS = st.lists(st.lists(st.sampled_from(AWKWARD)).map("".join), max_size=5)
 def test_any_label_survives(read, texts, short):
     labels = [(n, n + 1, text) for n, text in enumerate(texts)]
     expected = [(a, b, " ".join(text.split()), "") for a, b, text in labels]
-    assert read(grid(("text", labels), short=short)) == [own for own in expected if own[2]]
+    assert read(grid(("text", labels), short=short)) == [label for label in expected if label[2]]
     annotations = [(f"a{a}", 1000 * a, 1000 * b, text) for a, b, text in labels]
     assert read(eaf(tier("text", annotations[::-1]))) == expected
 
@@ -163,7 +163,7 @@ def test_text_with_no_time_is_refused(read, span):
     ],
 )
 def test_the_transcript_is_found_among_other_tiers(read, name, speaker):
-    others = [(own, SAID) for own in ("Free Translation", "notes", "ref", "A_phrase-gls-en")]
+    others = [(name, SAID) for name in ("Free Translation", "notes", "ref", "A_phrase-gls-en")]
     text = grid(("words", WORDS), ("Ann - phones", WORDS), *others, (name, REPLY), ("spare", []))
     assert read(text) == [(0.9, 2, "and you", speaker)]
 
@@ -193,8 +193,8 @@ def test_in_doubt_the_tiers_are_listed(read, tiers):
 
 def test_tiers_are_picked_by_name_or_wildcard(read):
     text = grid(("a[1]", REPLY), ("a1", REPLY), ("Zoe\u0301", REPLY), ("bell", [(1, "ding")]))
-    assert [own.speaker for own in read(text, "a[1]")] == ["a[1]"]
-    assert [own.speaker for own in read(text, "a*", "a1", "absent")] == ["a1", "a[1]"]
+    assert [segment.speaker for segment in read(text, "a[1]")] == ["a[1]"]
+    assert [segment.speaker for segment in read(text, "a*", "a1", "absent")] == ["a1", "a[1]"]
     assert len(read(text, "Zoé")) == 1
     with pytest.raises(FileError, match=r"matches --tier bell.*'a1'.*'bell' \(points\)"):
         read(text, "bell")
@@ -221,7 +221,7 @@ def test_a_dependent_tier_has_its_ancestors_times_and_participant(read):
 
 @given(st.permutations(range(4)), st.lists(st.booleans(), min_size=3, max_size=3))
 def test_time_subdivisions_and_their_dependents_are_joined_in_order(read, order, timed):
-    inner = [250 * n if own else f"x{n}" for n, own in enumerate(timed, start=1)]
+    inner = [250 * n if is_timed else f"x{n}" for n, is_timed in enumerate(timed, start=1)]
     slots = [0, *inner, 1000]
     words = [(f"w{n}", slots[n], slots[n + 1], "abcd"[n]) for n in order]
     glosses = [(f"g{n}", f"w{n}", "", "ABCD"[n]) for n in order]
@@ -272,7 +272,7 @@ def test_times_follow_the_recordings_offset(read):
         read(eaf(REF, TX, media=[other, ("third.wav", "audio/x-wav", 0)]))
 
 
-WHOLE = [grid(("Ann", SAID), ("Bob", REPLY), short=own) for own in (False, True)] + [TOOLBOX]
+WHOLE = [grid(("Ann", SAID), ("Bob", REPLY), short=short) for short in (False, True)] + [TOOLBOX]
 
 
 @pytest.mark.parametrize("text", WHOLE, ids=["long", "short", "eaf"])
@@ -387,7 +387,7 @@ def test_damage_raises_nothing_but_a_file_error(read, text, data):
     except FileError:
         return
     assert found == sorted(found)
-    assert all(0 <= own.start < own.end for own in found)
+    assert all(0 <= segment.start < segment.end for segment in found)
 
 
 @pytest.mark.parametrize(

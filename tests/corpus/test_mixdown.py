@@ -4,7 +4,7 @@ import soundfile
 from media import RATE, babble, hiss, likeness, read
 
 from tbsr.corpus.audio import reading as audio
-from tbsr.corpus.audio.reading import array_reader
+from tbsr.corpus.audio.in_memory import array_reader
 
 SPEECH, OTHER = babble(8), babble(8, seed=1)
 HUM = np.sin(2 * np.pi * np.outer([50, 150, 250], np.arange(len(SPEECH)) / RATE)).sum(axis=0) / 5

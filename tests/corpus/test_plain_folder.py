@@ -30,7 +30,7 @@ def summary(folder, need_text=True, **options):
 
 
 def ids(folder, **options):
-    return [own[0] for own in summary(folder, **options)]
+    return [row[0] for row in summary(folder, **options)]
 
 
 def test_sub_folders_are_speakers(tmp_path):

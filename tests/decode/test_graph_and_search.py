@@ -50,7 +50,7 @@ def test_the_shortest_path_of_the_exported_graph_spells_what_was_said(world):
     exported = to_networkx([graph, graph], PHONES)
     _, path = nx.single_source_bellman_ford(exported, len(frames), 2 * len(frames))
     edges = [exported[a][b] for a, b in nx.utils.pairwise(path)]
-    said = [min(own, key=lambda phone: own[phone]["weight"]) for own in edges]
+    said = [min(parallel, key=lambda phone: parallel[phone]["weight"]) for parallel in edges]
     assert "".join(dict.fromkeys(said)).replace("SIL", "") == "cabd"
 
 
@@ -64,8 +64,8 @@ def graph_crossings(world, decoder, evidence, hmm_weight):
             spliced = plain_splice(evidence.class_costs, classes, t, end)
             wholes = [spliced + metric.bridge * (end - t)]
             for k in range(*graph.winner_offsets[arc : arc + 2]):
-                own = templates.classes[templates.rows(graph.winners[k : k + 1])]
-                differing = (own[[0, -1]] != classes[::2]).sum() * (phone != SILENCE)
+                template_classes = templates.classes[templates.rows(graph.winners[k : k + 1])]
+                differing = (template_classes[[0, -1]] != classes[::2]).sum() * (phone != SILENCE)
                 wholes.append(graph.costs[k] + metric.context_penalty * differing)
             cost = np.interp(metric.splice_weight, [0, 1], [min(wholes), spliced])
             hmm = plain_splice(evidence.scorer_costs, classes, t, end)
@@ -110,13 +110,14 @@ def test_a_guided_phone_may_last_longer_than_any_template(world):
 
 
 @pytest.mark.parametrize("guide", ["none", "lattice"])
-def test_unheard_sentences_are_recognised(world, guide):
+def test_new_sentences_are_recognised(world, guide):
     sentences = [["cab", "bad", "dc"], ["dd", "ab"], ["a"], [], ["cab", "dc", "bad"] * 12]
     decoder, weights = world.decoder(f"select.guide={guide}"), Weights(4, 20, 0)
     lattices = [
-        decoder.decode(world.say(own, 1000 + n)[0], weights) for n, own in enumerate(sentences)
+        decoder.decode(world.say(sentence, 1000 + n)[0], weights)
+        for n, sentence in enumerate(sentences)
     ]
-    assert [best_words(own, weights, WORDS) for own in lattices] == sentences
+    assert [best_words(lattice, weights, WORDS) for lattice in lattices] == sentences
 
 
 @pytest.mark.parametrize("guide", ["none", "lattice"])
@@ -159,15 +160,25 @@ def test_tuning_leans_toward_the_model_that_is_right():
 def test_a_long_utterance_is_cut_in_its_pauses():
     cepstra = np.ones((LONGEST_SEGMENT + 900, 1), np.float32)
     cepstra[1500:1560] = cepstra[3300:3360] = cepstra[::20] = -5
-    cut = [list(cut_at_pauses([own])) for own in (cepstra, cepstra[:2], cepstra[:LONGEST_SEGMENT])]
-    pieces = Segments([piece for own in cut for piece in own], [*map(len, cut)])
-    np.testing.assert_equal(list(pieces.joined().frames), [cepstra, cepstra[:LONGEST_SEGMENT]])
-    assert np.cumsum([len(own) for own in pieces.frames[:3]]).tolist() == [1530, 3330, len(cepstra)]
+    cut = [
+        list(cut_at_pauses([mfcc])) for mfcc in (cepstra, cepstra[:2], cepstra[:LONGEST_SEGMENT])
+    ]
+    segments = Segments([segment for parts in cut for segment in parts], [*map(len, cut)])
+    np.testing.assert_equal(list(segments.joined().frames), [cepstra, cepstra[:LONGEST_SEGMENT]])
+    assert np.cumsum([len(segment) for segment in segments.frames[:3]]).tolist() == [
+        1530,
+        3330,
+        len(cepstra),
+    ]
     streamed = cut_at_pauses(np.array_split(cepstra, 37))
-    np.testing.assert_equal(list(streamed), pieces.frames[:3])
-    assert pieces.by_speaker(["x", "y", "x"]) == [[0, 1, 2, 3]]
-    lattices = map(concatenate, pieces.each([rivals([0, 9], [0, 9], [1, 1])] * 4))
-    assert [best_words(own, Weights(1, 0, 1), "ab") for own in lattices] == [["a"] * 3, [], ["a"]]
+    np.testing.assert_equal(list(streamed), segments.frames[:3])
+    assert segments.by_speaker(["x", "y", "x"]) == [[0, 1, 2, 3]]
+    lattices = map(concatenate, segments.each([rivals([0, 9], [0, 9], [1, 1])] * 4))
+    assert [best_words(lattice, Weights(1, 0, 1), "ab") for lattice in lattices] == [
+        ["a"] * 3,
+        [],
+        ["a"],
+    ]
 
 
 @pytest.mark.parametrize("guide", ["lattice", "none"])

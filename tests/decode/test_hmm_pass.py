@@ -51,11 +51,11 @@ def test_an_arcs_phones_spell_its_word_and_their_runs_add_up_to_its_cost(world):
     runs, names = state_runs(phones, world.tying, costs), world.tying.phones_of(phones.triphones)
     assert len(lattice.words) > 50
     for arc in np.flatnonzero(lattice.targets < len(lattice.times) - 1):
-        word, own = lattice.words[arc], runs.arcs == arc
+        word, on_arc = lattice.words[arc], runs.arcs == arc
         said = "".join(PHONES[name] for name in names[phones.arcs == arc])
         assert said == ("SIL" if word == PAUSE else WORDS[word])
         frames = np.arange(*lattice.times[[lattice.sources[arc], lattice.targets[arc]]])
-        classes = np.repeat(runs.classes[own], (runs.ends - runs.starts)[own])
+        classes = np.repeat(runs.classes[on_arc], (runs.ends - runs.starts)[on_arc])
         assert COST_STEP * costs[classes, frames].sum() == pytest.approx(lattice.hmm[arc], abs=0.01)
 
 

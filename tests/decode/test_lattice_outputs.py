@@ -100,9 +100,10 @@ def test_rescoring_gives_every_path_the_cost_of_its_sentence(tmp_path, saved):
     model, lattice = kenlm.Model(str(tmp_path / "plain")), random_lattice(0)
     rescored = Rescorer(tmp_path / "saved", WORDS).rescore(lattice)
 
-    def paths(own):
+    def paths(source):
         return sorted(
-            (spelt(own, path), round(float(own.hmm[path].sum()), 2)) for path in all_paths(own)
+            (spelt(source, path), round(float(source.hmm[path].sum()), 2))
+            for path in all_paths(source)
         )
 
     assert paths(rescored) == paths(lattice)

@@ -73,7 +73,7 @@ def test_class_costs_between_the_frames_that_the_gate_opens_against_plain_interp
     gains[hits.classes, hits.times] = measured - centroids[hits.classes, hits.times]
     times, seen = np.arange(gate.shape[1]), gains[:, ::3]
     seen = np.where(np.isnan(seen), np.nanmean(seen, axis=0), seen)
-    expected = centroids + [np.interp(times, times[::3], own) for own in seen]
+    expected = centroids + [np.interp(times, times[::3], class_gains) for class_gains in seen]
     floors, steps = class_costs(hits, centroids, world.index, warping_of(MetricSettings(), 1))
     np.testing.assert_allclose(floors, expected.min(axis=0), atol=0.01)
     np.testing.assert_allclose(steps, ((expected - floors) / COST_STEP).clip(max=255), atol=0.51)

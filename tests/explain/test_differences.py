@@ -1,24 +1,30 @@
 """Where two readings differ, and which source preferred which."""
 
 from tbsr.explain.analysis import Reading, Shares, Word
-from tbsr.explain.page.differences import find_differences, spelling
+from tbsr.explain.page.differences import find_differences, spoken_words
 
 
 def reading(*words, ending=0):
     """A word is its text, its end, and any costs."""
     starts = [0, *(word[1] for word in words)]
-    own = [
+    timed = [
         Word(text, start, end, None, Shares(*costs), [])
         for start, (text, end, *costs) in zip(starts, words, strict=False)
     ]
-    shares = [word.shares for word in own] + [Shares(language=ending)]
-    return Reading(own, Shares(*map(sum, zip(*shares, strict=True))))
+    shares = [word.shares for word in timed] + [Shares(language=ending)]
+    return Reading(timed, Shares(*map(sum, zip(*shares, strict=True))))
 
 
 def found(best, rival):
     return [
-        (own.start, own.end, spelling(own.best), spelling(own.rival), own.lead)
-        for own in find_differences(best, rival)
+        (
+            stretch.start,
+            stretch.end,
+            spoken_words(stretch.best),
+            spoken_words(stretch.rival),
+            stretch.lead,
+        )
+        for stretch in find_differences(best, rival)
     ]
 
 

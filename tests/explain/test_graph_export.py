@@ -18,10 +18,10 @@ ARCS = [(0, 5, "ʃ", 1.5, [7, 3]), (0, 5, "<&>", 2.5, []), (5, 12, "ʃ", -4.0, [
 
 @pytest.fixture
 def graph():
-    own = nx.MultiDiGraph()
+    built = nx.MultiDiGraph()
     for start, end, phone, weight, templates in ARCS:
-        own.add_edge(start, end, phone, weight=weight, templates=templates)
-    return own
+        built.add_edge(start, end, phone, weight=weight, templates=templates)
+    return built
 
 
 @pytest.mark.parametrize("suffix", READERS)

@@ -9,7 +9,7 @@ import soundfile
 from tbsr.corpus.utterance import Utterance
 from tbsr.explain.analysis import Match, Phone, Reading, Shares, Word
 from tbsr.explain.page import phones as explanation_phones
-from tbsr.explain.page.clips import SURROUNDINGS, Clip, read_clips
+from tbsr.explain.page.clips import SURROUNDINGS, TemplateClip, read_clips
 from tbsr.explain.page.rebuilding import rebuild
 
 RATE = 16_000
@@ -33,8 +33,8 @@ def part(samples, start, end, rate=RATE):
 
 
 def reading(*phones):
-    own = [Phone("P", start, end, Shares(), matches) for start, end, matches in phones]
-    return Reading([Word("W", own[0].start, own[-1].end, 1.0, Shares(), own)], Shares())
+    timed = [Phone("P", start, end, Shares(), matches) for start, end, matches in phones]
+    return Reading([Word("W", timed[0].start, timed[-1].end, 1.0, Shares(), timed)], Shares())
 
 
 @pytest.mark.parametrize("stored", [RATE, 44_100])
@@ -46,7 +46,7 @@ def test_a_clip_is_the_template_in_what_surroundings_there_are(tmp_path, stored)
     clips, problems = read_clips(matches, RATE, False)
     assert not problems
     for clip, (start, end) in zip(clips.values(), spans, strict=True):
-        assert clip.own[[0, -1]] / 0.9 == pytest.approx([start, end], abs=1e-3)
+        assert clip.template[[0, -1]] / 0.9 == pytest.approx([start, end], abs=1e-3)
         around = min(end + SURROUNDINGS, 1) - max(start - SURROUNDINGS, 0)
         assert len(clip.samples) / RATE == pytest.approx(around, abs=1e-3)
 
@@ -60,14 +60,16 @@ def test_each_lost_recording_is_one_problem_and_the_rest_are_read(tmp_path):
     clips, problems = read_clips(matches, RATE, False)
     assert [*clips] == [0]
     assert [problem.kind for problem in problems] == ["moved", "unreadable", "unreadable"]
-    assert all(str(file) in own.place for file, own in zip(files[2:], problems, strict=True))
+    assert all(
+        str(file) in problem.place for file, problem in zip(files[2:], problems, strict=True)
+    )
 
 
 def test_a_command_runs_only_if_allowed_and_then_once(tmp_path):
     soundfile.write(tmp_path / "a.wav", tone(200, 1), RATE)
     commands = [f"cd {shlex.quote(str(tmp_path))}; echo {n} >> runs; cat a.wav |" for n in "ab"]
     matches = [match(n, (), commands[n % 2], n / 10, n / 10 + 0.1) for n in range(6)]
-    assert read_clips(matches, RATE, False) == ({}, [("command", own) for own in commands])
+    assert read_clips(matches, RATE, False) == ({}, [("command", command) for command in commands])
     assert not (tmp_path / "runs").exists()
     assert len(read_clips(matches, RATE, True)[0]) == 6
     assert (tmp_path / "runs").read_text().split() == ["a", "b"]
@@ -77,7 +79,7 @@ def test_a_command_runs_only_if_allowed_and_then_once(tmp_path):
 def test_rebuilding_follows_the_path_and_keeps_the_pitch(rate):
     """The template's first half is drawn out fourfold, and its second is hurried."""
     samples = np.concatenate([tone(130, 0.2, rate), tone(470, 0.2, rate)])
-    clips = {0: Clip(samples, rate // 10, 3 * rate // 10)}
+    clips = {0: TemplateClip(samples, rate // 10, 3 * rate // 10)}
     path = [*np.repeat(range(10), 4), *range(10, 20, 2)]
     original = 0.2 * tone(1000, 1, rate)
     rebuilt = rebuild(reading((0.2, 0.65, [match(0, path)])), clips, original, rate)
@@ -90,21 +92,23 @@ def test_rebuilding_follows_the_path_and_keeps_the_pitch(rate):
 
 
 def test_rebuilding_matches_levels_and_leaves_holes_silent():
-    clips = {n: Clip(0.05 * tone(hertz, 0.4), 1600, 4800) for n, hertz in enumerate((300, 710))}
+    clips = {
+        n: TemplateClip(0.05 * tone(hertz, 0.4), 1600, 4800) for n, hertz in enumerate((300, 710))
+    }
     original = tone(1000, 0.8) * np.repeat([0.5, 0.1, 0.3, 0.3], 3200).astype(np.float32)
-    whole, lost = ([match(n, range(20)) for n in own] for own in ((0, 1), (9, 1)))
+    whole, lost = ([match(n, range(20)) for n in templates] for templates in ((0, 1), (9, 1)))
     phones = (0, 0.2, whole), (0.2, 0.4, lost), (0.4, 0.6, []), (0.6, 0.8, whole)
     rebuilt = rebuild(reading(*phones), clips, original, RATE)
     for start, hertz in ((0.02, 300), (0.22, 710), (0.62, 300)):
-        own, target = (part(samples, start, start + 0.16) for samples in (rebuilt, original))
-        assert pitch(own) == pytest.approx(hertz, abs=3)
-        assert own.std() == pytest.approx(target.std(), rel=0.05)
+        stretch, target = (part(samples, start, start + 0.16) for samples in (rebuilt, original))
+        assert pitch(stretch) == pytest.approx(hertz, abs=3)
+        assert stretch.std() == pytest.approx(target.std(), rel=0.05)
     assert not part(rebuilt, 0.42, 0.58).any()
     assert np.abs(np.diff(rebuilt)).max() < 0.08  # no click: the tones' own steps reach 0.06
 
 
 def test_a_long_page_keeps_surroundings_for_the_winners_only(monkeypatch):
-    clips = {n: Clip(tone(300, 0.7), 4800, 6400) for n in range(2)}
+    clips = {n: TemplateClip(tone(300, 0.7), 4800, 6400) for n in range(2)}
     phones = reading((0, 0.1, [match(1), match(0)])).words[0].phones
     monkeypatch.setattr(explanation_phones, "MOST_SURROUNDINGS", 1)
     second, winner = explanation_phones.describe_clips(clips, phones, RATE).values()

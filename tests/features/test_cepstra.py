@@ -84,7 +84,7 @@ def test_digital_silence_around_speech_leaves_it_unchanged(filters):
 def test_minutes_of_room_noise_around_speech_are_not_taken_for_it(filters):
     room = np.random.default_rng(1).normal(0, 3e-3, 200 * RATE).astype(np.float32)
     room[: len(bursts())] += bursts()
-    short, long = (analyse(filters, own).loud for own in (room[: 4 * RATE], room))
+    short, long = (analyse(filters, samples).loud for samples in (room[: 4 * RATE], room))
     assert long.sum() == pytest.approx(short.sum(), abs=10)
 
 
@@ -96,10 +96,10 @@ def test_a_hundred_frames_a_second_at_any_rate(rate):
 
 @pytest.mark.parametrize("rate", [11025, 16000])
 def test_how_the_samples_are_divided_into_blocks_makes_no_difference(rate):
-    samples, own = bursts(), design_filters(rate, FeatureSettings())
+    samples, rate_filters = bursts(), design_filters(rate, FeatureSettings())
     blocks = np.split(samples, [0, 7, 300, 401, 9000, 9000, 31999])
     np.testing.assert_allclose(
-        analyse_all(own, blocks).values, analyse(own, samples).values, atol=1e-4
+        analyse_all(rate_filters, blocks).values, analyse(rate_filters, samples).values, atol=1e-4
     )
 
 

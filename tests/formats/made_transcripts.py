@@ -70,9 +70,9 @@ class Label(NamedTuple):
 def labels_of(transcripts):
     """The words on the recording's time axis."""
     return sorted(
-        Label(*(round(1000 * (own.utterance.start + time)) for time in word[1:3]), word.text)
-        for own in transcripts
-        for word in own.words
+        Label(*(round(1000 * (transcript.utterance.start + time)) for time in word[1:3]), word.text)
+        for transcript in transcripts
+        for word in transcript.words
     )
 
 
@@ -105,14 +105,18 @@ def read_tiers(text, name):
     file = open_annotations(text, name)
     if name == "eaf":
         return {
-            tier: [Label(*own[:3]) for own in file.get_annotation_data_for_tier(tier)]
+            tier: [Label(*annotation[:3]) for annotation in file.get_annotation_data_for_tier(tier)]
             for tier in file.get_tier_names()
         }
     return {
         tier.name: [
-            Label(round(1000 * own.start_time), round(1000 * own.end_time), from_praat(own.text))
-            for own in tier
-            if own.text
+            Label(
+                round(1000 * interval.start_time),
+                round(1000 * interval.end_time),
+                from_praat(interval.text),
+            )
+            for interval in tier
+            if interval.text
         ]
         for tier in file
         if tier.name != "checksum"

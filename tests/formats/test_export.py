@@ -25,9 +25,11 @@ TEXT = Form("text")
 
 def decode(utterances):
     """Each utterance says the name of its audio's folder. One called bad cannot be read."""
-    for own in utterances:
-        words = [Span(Path(own.source).parent.name, 0, 1, 1.0)]
-        yield Transcript(own, 1, words, problem="it is damaged" if own.id == "bad" else None)
+    for utterance in utterances:
+        words = [Span(Path(utterance.source).parent.name, 0, 1, 1.0)]
+        yield Transcript(
+            utterance, 1, words, problem="it is damaged" if utterance.id == "bad" else None
+        )
 
 
 def never(utterances):
@@ -74,7 +76,7 @@ def test_scattered_segments_meet_in_a_file_as_soon_as_all_are_there(tmp_path):
 
 def test_a_kept_recording_is_decoded_only_for_a_speaker_who_is_still_needed(tmp_path, caplog):
     def watched(utterances):
-        asked.extend(own.id for own in utterances)
+        asked.extend(utterance.id for utterance in utterances)
         return decode(utterances)
 
     caplog.set_level("INFO")
@@ -124,7 +126,9 @@ def test_a_full_disk_leaves_no_file(tmp_path, monkeypatch):
 def test_a_folder_that_cannot_be_made_is_found_before_the_work(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(TbsrError, match="choose another output folder"):
-        export([segment("a", "x")], lambda own: map(never, own), TEXT, tmp_path / "file")
+        export(
+            [segment("a", "x")], lambda utterances: map(never, utterances), TEXT, tmp_path / "file"
+        )
 
 
 def test_a_recording_with_a_problem_gets_no_file_and_the_others_do(tmp_path, capsys):

@@ -33,11 +33,12 @@ def test_a_recordings_json_is_one_document_on_its_time_axis(transcripts):
     utterances = json.loads(format_recording(transcripts, Form("json")))["utterances"]
     assert labels_of(transcripts) == sorted(
         (round(1000 * word["start"]), round(1000 * word["end"]), word["word"])
-        for own in utterances
-        for word in own["words"]
+        for record in utterances
+        for word in record["words"]
     )
-    assert {own["id"]: (own["speaker"], own["start"]) for own in utterances} == {
-        own.id: (own.utterance.speaker, own.utterance.start) for own in transcripts
+    assert {record["id"]: (record["speaker"], record["start"]) for record in utterances} == {
+        transcript.id: (transcript.utterance.speaker, transcript.utterance.start)
+        for transcript in transcripts
     }
 
 

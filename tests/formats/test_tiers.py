@@ -24,7 +24,9 @@ def test_any_conversation_comes_back_with_its_times_and_confidences(name, transc
     found = tiers(transcripts, name)
 
     def of_kind(kind):
-        return sorted(label for tier, own in found.items() if kind in tier for label in own)
+        return sorted(
+            label for tier, tier_labels in found.items() if kind in tier for label in tier_labels
+        )
 
     assert of_kind("words") == labels_of(transcripts)
     assert of_kind("confidence") == sorted(
@@ -34,11 +36,16 @@ def test_any_conversation_comes_back_with_its_times_and_confidences(name, transc
         assert all(first.end <= second.start for first, second in pairwise(labels))
         if "words" in tier:
             phrases = found[tier.replace("words", "phrases")]
-            assert " ".join(own.text for own in phrases) == " ".join(own.text for own in labels)
+            assert " ".join(label.text for label in phrases) == " ".join(
+                label.text for label in labels
+            )
     if name == "textgrid":  # Praat wants every tier filled from end to end
         grid = open_annotations(format_hypotheses(transcripts, name), name)
         for tier in grid:
-            edges = [0, *(time for own in tier for time in (own.start_time, own.end_time))]
+            edges = [
+                0,
+                *(time for interval in tier for time in (interval.start_time, interval.end_time)),
+            ]
             assert edges[::2] == [*edges[1::2], grid.end_time]
 
 
@@ -59,7 +66,7 @@ def test_each_speaker_has_tiers_and_more_where_their_own_segments_overlap(name):
         "ann - confidence",
         "ann - phrases 2",
     ]
-    assert {tier: [own.text for own in found[tier]] for tier in found if "phrases" in tier} == {
+    assert {tier: [label.text for label in found[tier]] for tier in found if "phrases" in tier} == {
         "ann - phrases": ["one", "two", "four"],
         "ann - phrases 2": ["three"],
         "bob - phrases": ["yes"],

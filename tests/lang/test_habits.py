@@ -16,14 +16,15 @@ def test_an_alignment_gives_each_words_phones_and_pauses(world):
     assert world.pron_counts == expected
 
 
-def test_costs_follow_the_habits_where_there_are_any_and_else_the_lexicon(tmp_path):
+def test_costs_follow_the_counts_where_there_are_any_and_else_the_lexicon(tmp_path):
     lines = ["THE 1.0 a", "THE 0.5 b", "OR 1.0 a b", "OR 0.25 b a", "UM 1.0 SIL a SIL", "TSK 1.0 c"]
     (tmp_path / "lexicon").write_text("\n".join(lines))
     pron_counts = Counter({("THE", (3,), False): 90, ("THE", (2,), True): 8})
     words = ["THE", "OR", "UM", "TSK"]
     endings = endings_of(words, read_lexicon(tmp_path / "lexicon"), pron_counts)
     chances = {
-        (words[word], phones): [math.exp(-own) for own in costs] for phones, word, costs in endings
+        (words[word], phones): [math.exp(-cost) for cost in costs]
+        for phones, word, costs in endings
     }
     assert sum(chances["THE", (3,)]) == pytest.approx(1)
     assert sum(chances["THE", (2,)]) == pytest.approx(9 / 90.5)

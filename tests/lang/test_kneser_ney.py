@@ -14,7 +14,7 @@ SENTENCES = st.lists(st.lists(st.integers(0, 2), max_size=9), min_size=1, max_si
 
 
 def model_of(sentences, order, words=WORDS):
-    tokens = np.array([word for own in sentences for word in own], int)
+    tokens = np.array([word for sentence in sentences for word in sentence], int)
     return estimate(words, tokens, np.array([*map(len, sentences)]), order)
 
 
@@ -31,8 +31,8 @@ def test_every_history_sums_to_one(sentences, order):
     vocabulary, sections = model_of(sentences, order)
     table = {
         tuple(g): (p, b)
-        for own in sections
-        for g, p, b in zip(own[0].tolist(), *own[1:], strict=True)
+        for section in sections
+        for g, p, b in zip(section[0].tolist(), *section[1:], strict=True)
     }
 
     def log_chance(gram):
@@ -49,7 +49,9 @@ def test_a_bigram_against_the_formula():
     random = np.random.default_rng(0)
     sentences = (random.zipf(1.3, (400, 6)) % 300).tolist()
     _, (unigrams, bigrams) = model_of(sentences, 2, [*map(str, range(300))])
-    pairs = Counter(p for own in sentences for p in zip([300, *own], [*own, 301], strict=True))
+    pairs = Counter(
+        p for sentence in sentences for p in zip([300, *sentence], [*sentence, 301], strict=True)
+    )
 
     def discounted(counts):
         n = Counter(counts.values())

@@ -18,8 +18,8 @@ from tbsr.text.orthography import Orthography
 
 
 def ways(lexicon, word):
-    own = lexicon.entries[lexicon.find(word)]
-    return {" ".join(lexicon.phones[phone] for phone in way.phones) for way in own}
+    variants = lexicon.entries[lexicon.find(word)]
+    return {" ".join(lexicon.phones[phone] for phone in way.phones) for way in variants}
 
 
 def lexicon_setup(*lines, texts=(), lm=None, **settings):
@@ -144,7 +144,7 @@ def test_the_way_more_text_was_typed_or_saved_changes_nothing(tmp_path_factory, 
 @given(st.lists(st.text(max_size=12) | st.text("aİß'=.:\u0301\u200d≠ ", max_size=12), max_size=4))
 def test_any_text_gives_a_lexicon_whose_words_have_phones(lines):
     lexicon = lexicon_setup(*lines, "a", phones="letters").lexicon
-    assert all(way.phones for own in lexicon.entries.values() for way in own)
+    assert all(way.phones for variants in lexicon.entries.values() for way in variants)
 
 
 def test_a_written_lexicon_reads_back(tmp_path):
@@ -156,7 +156,7 @@ def test_a_written_lexicon_reads_back(tmp_path):
 @pytest.mark.parametrize("order", [1, 2, 3, 4])
 def test_kenlm_reads_a_model_of_sentences_with_the_same_probabilities(tmp_path, order):
     kenlm = pytest.importorskip("kenlm")
-    sentences = [own.split() for own in ("a b ä", "a b", "b 12 ä a", "ä", "a b b ä a b")]
+    sentences = [line.split() for line in ("a b ä", "a b", "b 12 ä a", "ä", "a b b ä a b")]
     lexicon = letter_lexicon(["a", "b", "ä", "c"], "", "")
     path = write_arpa(tmp_path / "lm.arpa", *model_of_sentences(sentences, lexicon, ["c"], order))
     (words, ngrams), theirs = compile_ngrams(path, lexicon), kenlm.Model(str(path))

@@ -49,7 +49,7 @@ def neighbours_in(world, metric, workers, **options):
     return find_neighbours(*database, metric, workers), warping_of(metric, DIMENSIONS)
 
 
-def confusions_in(world, utterances):
+def lattices_of(world, utterances):
     language = training_language(world.utterances, world.lexicon, world.pron_counts)
     truth = world.alignment.classes(world.tying)
     return generate_lattices(utterances, world.frames, truth, world.hmm, language)
@@ -59,8 +59,8 @@ def batches_of(world, rivals, start, settings, workers):
     templates, queries, banks = folded(world, workers)
     if rivals == "classes":
         return neighbour_batches(start, templates, queries, banks, world.tying, settings, workers)
-    owners = [np.unique(templates.utterances[own]) for own in queries]
-    lattices = [[confusions_in(world, half) for half in np.array_split(own, 4)] for own in owners]
+    owners = [np.unique(templates.utterances[chosen]) for chosen in queries]
+    lattices = [[lattices_of(world, half) for half in np.array_split(fold, 4)] for fold in owners]
     return lattice_batches(lattices, world.frames.values, templates, banks, settings, workers)
 
 
@@ -70,7 +70,7 @@ def test_batches_on_disk_train_alike_with_few_files_open(noisy, workers, tmp_pat
     job = SimpleNamespace(views=["final"], folder=lambda _: tmp_path)
     templates, queries, banks = folded(noisy, workers)
     speech = [np.unique(templates.utterances[chosen])[:30] for chosen in queries]
-    held = [[confusions_in(noisy, [u]) for u in fold] for fold in speech]
+    held = [[lattices_of(noisy, [u]) for u in fold] for fold in speech]
     for fold, batches in enumerate(held):
         for number, batch in enumerate(batches):
             arrays.save(tmp_path / f"final/lattices/{fold}/{number:05}", batch)
@@ -126,16 +126,16 @@ def test_neighbours_are_other_speakers_and_their_paths_are_dtw_paths(noisy, work
     owners = np.repeat(np.arange(len(templates.lengths)), templates.lengths)
     for query, side, k in np.argwhere(neighbours.penalties < 1e29)[::41]:
         rows = slice(*neighbours.offsets[query : query + 2])
-        path, own = targets[neighbours.paths[rows, side, k]], owners[queries[rows.start]]
+        path, owner = targets[neighbours.paths[rows, side, k]], owners[queries[rows.start]]
         (other,) = set(owners[path])
-        assert templates.speakers[other] != templates.speakers[own]
-        same = [tags[other] == tags[own] for tags in (templates.phones, templates.genders)]
+        assert templates.speakers[other] != templates.speakers[owner]
+        same = [tags[other] == tags[owner] for tags in (templates.phones, templates.genders)]
         assert all(same) == (side == 0)
 
         frames = templates.rows(np.array([other]))
         local = noisy.local(neighbours.frames[rows], templates.frames[frames], frames)
         along = local[path[:, None] == frames] @ neighbours.gammas[rows, side, k]
-        (left, _, right, place), phone = templates.triphones[own], templates.phones[other]
+        (left, _, right, place), phone = templates.triphones[owner], templates.phones[other]
         differing = table[left, phone, right, place, [0, -1]] != templates.classes[frames[[0, -1]]]
         expected = plain_dtw(local, warping) + settings.context_penalty * differing.sum() * (
             phone > 0
@@ -172,9 +172,11 @@ def test_expected_errors_against_every_path(world):
 
     def plain(table):
         paths = [path[:-1] for path in all_paths(lattice)]
-        labels = np.array([np.repeat(runs.classes[own], (ends - starts)[own]) for own in paths])
+        labels = np.array(
+            [np.repeat(runs.classes[on_path], (ends - starts)[on_path]) for on_path in paths]
+        )
         costs = table[labels, np.arange(10, 70)].sum(axis=1)
-        costs += [language_costs(lattice, weights)[own].sum() for own in paths]
+        costs += [language_costs(lattice, weights)[on_path].sum() for on_path in paths]
         wrong = (phones[labels] != phones[truth[10:]]) & (phones[truth[10:]] != UNKNOWN)
         return softmax(-costs / TEMPERATURE) @ wrong.sum(axis=1), wrong[costs.argmin()].sum()
 
@@ -186,13 +188,13 @@ def test_expected_errors_against_every_path(world):
 
 
 @pytest.mark.parametrize("settings", [MetricSettings(), PAPER_FORM], ids=["squared", "root"])
-def test_the_gradient_over_confusions_against_finite_differences(noisy, workers, settings):
+def test_the_gradient_over_training_lattices_against_finite_differences(noisy, workers, settings):
     batch = batches_of(noisy, "confusions", noisy.metric, settings, workers)[0]
     gradient = batch(noisy.metric).gradient
     direction = 3e-3 * gradient / np.abs(gradient).max()
     up, down = (
-        batch(noisy.metric._replace(parameters=noisy.metric.parameters + own))[0]
-        for own in (direction, -direction)
+        batch(noisy.metric._replace(parameters=noisy.metric.parameters + nudge))[0]
+        for nudge in (direction, -direction)
     )
     assert (gradient * direction).sum() == pytest.approx((up - down) / 2, rel=0.03)
 
@@ -204,16 +206,16 @@ def test_training_lowers_the_loss_and_keeps_the_shape(noisy, workers, rivals, ki
     start = initial_metric(noisy.templates, noisy.everything, noisy.tying.classes, settings)
     batches = batches_of(noisy, rivals, start, settings, workers)
     *_, last = train(start, batches, settings)
-    before, after = (sum(batch(own)[0] for batch in batches) for own in (start, last.metric))
+    before, after = (sum(batch(metric)[0] for batch in batches) for metric in (start, last.metric))
     assert after < 0.9 * before
-    assert [own.step for own in last.curve] == list(range(10 * len(batches) + 1))
+    assert [point.step for point in last.curve] == list(range(10 * len(batches) + 1))
     assert last.curve[0].distance == 0 < last.curve[1].distance < last.curve[-1].distance
     assert np.linalg.eigvalsh(last.metric.matrices()).min() > 0
     assert np.triu(last.metric.matrices(), 1).any() == sparse
 
 
 def test_mce_lowers_the_hmms_expected_errors(noisy, workers):
-    lattices = [confusions_in(noisy, range(160))]
+    lattices = [lattices_of(noisy, range(160))]
     trained = train_mixtures(noisy.hmm.mixtures, noisy.frames.values, lattices, 8, workers)
 
     def loss(mixtures):

@@ -19,8 +19,8 @@ def edit_distance(ref, hyp):
     row = list(range(len(hyp) + 1))
     for i, said in enumerate(ref, 1):
         above, row = row, [i]
-        for j, heard in enumerate(hyp):
-            row.append(min(above[j] + (said != heard), above[j + 1] + 1, row[j] + 1))
+        for j, recognised in enumerate(hyp):
+            row.append(min(above[j] + (said != recognised), above[j + 1] + 1, row[j] + 1))
     return row[-1]
 
 
@@ -46,11 +46,11 @@ def test_errors_are_the_edit_distance(ref, hyp):
 def test_alignment_has_every_word_and_the_counted_errors(ref, hyp):
     pairs = list(align(ref, hyp))
     assert [said for said, _ in pairs if said] == ref
-    assert [heard for _, heard in pairs if heard] == hyp
+    assert [recognised for _, recognised in pairs if recognised] == hyp
     assert count_errors(ref, hyp) == Counts(
         len(ref),
         sum(said is None for said, _ in pairs),
-        sum(heard is None for _, heard in pairs),
+        sum(recognised is None for _, recognised in pairs),
         sum(None not in pair and pair[0] != pair[1] for pair in pairs),
     )
 

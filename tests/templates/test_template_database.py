@@ -13,8 +13,8 @@ def test_each_template_can_be_traced_to_its_recording_and_word(world):
         number = templates.utterances[template]
         utterance = world.utterances[number]
         start, end = (templates.samples[template] - 8000 * utterance.start) // 80
-        own = templates.frames[templates.rows(np.array([template]))]
-        np.testing.assert_array_equal(own, world.frames.of(number)[start:end])
+        template_frames = templates.frames[templates.rows(np.array([template]))]
+        np.testing.assert_array_equal(template_frames, world.frames.of(number)[start:end])
         if templates.phones[template] != SILENCE:
             word = utterance.words[templates.words[template]]
             assert world.lexicon.phones[templates.phones[template]] in word
@@ -43,8 +43,8 @@ def test_templates_that_are_not_chosen_leave_no_trace_in_the_bank(world, workers
     spoilt = world.templates._replace(frames=world.templates.frames.copy())
     spoilt.frames[spoilt.rows(np.flatnonzero(~chosen))] += 0.1
     banks = [
-        build_bank(own, chosen, world.tying.classes, 8, workers)
-        for own in (world.templates, spoilt)
+        build_bank(database, chosen, world.tying.classes, 8, workers)
+        for database in (world.templates, spoilt)
     ]
     np.testing.assert_equal(*banks)
 

@@ -59,7 +59,7 @@ def learn(start: Models, data: Data, settings: EsetSettings, penalty: float) -> 
 
 
 def _measure(models: Models, data: Data, rule: Rule, euclidean: float, kl: float) -> Point:
-    train, test = (score_tokens(models, own.frames) for own in (data.train, data.test))
+    train, test = (score_tokens(models, tokens.frames) for tokens in (data.train, data.test))
     losses = [token_loss(*pair, rule)[0] for pair in zip(train, data.train.labels, strict=True)]
     train_correct = int((train.argmax(axis=1) == data.train.labels).sum())
     test_correct = int((test.argmax(axis=1) == data.test.labels).sum())

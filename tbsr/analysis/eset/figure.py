@@ -27,11 +27,11 @@ def draw(data: Data, curves: Curves) -> bytes:
         rates.set_title(run_name(penalty))
         twins.append(_draw_distances(distances, curve))
     for group, field in ((below, "euclidean"), (twins, "kl")):
-        for own in group:
-            own.set_ylim(0, 1.05 * max(getattr(point, field) for point in points) or 1)
-    for own in axes:
-        own.set_xlabel("pass")
-        own.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+        for panel in group:
+            panel.set_ylim(0, 1.05 * max(getattr(point, field) for point in points) or 1)
+    for panel in axes:
+        panel.set_xlabel("pass")
+        panel.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     return picture(figure)
 
 

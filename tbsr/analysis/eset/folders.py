@@ -31,7 +31,7 @@ class Folders(NamedTuple):
         """Each utterance as a token, pauses and all."""
         filters = filters_for(self.train)
         groups = [self.train + self.test] if self.held_out else [self.train, self.test]
-        tokens = [token for own in groups for token in _read(own, filters, workers)]
+        tokens = [token for group in groups for token in _read(group, filters, workers)]
         return tokens[: len(self.train)], tokens[len(self.train) :]
 
 

@@ -90,12 +90,16 @@ def add_penalty_gradient(
 
 @kernel
 def _add_pull(
-    gradient: Gradient, models: Models, own: tuple[int, int], other: tuple[int, int], weight: float
+    gradient: Gradient,
+    models: Models,
+    state: tuple[int, int],
+    other: tuple[int, int],
+    weight: float,
 ) -> None:
     """Add the derivatives of two states' divergence by the parameters of one of them."""
-    mean, other_mean = models.means[own], models.means[other]
-    p, q = models.precisions[own], models.precisions[other]
-    by_mean, by_log_sd = gradient.means[own], gradient.log_sds[own]
+    mean, other_mean = models.means[state], models.means[other]
+    p, q = models.precisions[state], models.precisions[other]
+    by_mean, by_log_sd = gradient.means[state], gradient.log_sds[state]
     for d in range(len(mean)):
         gap = mean[d] - other_mean[d]
         by_mean[d] += weight * gap * (p[d] + q[d])

@@ -30,10 +30,12 @@ class An4(NamedTuple):
         """The letters of both sets, cut by an aligner that learns from the training set alone."""
         filters, settings = filters_for(self.train), AlignSettings()
         utterances = self.train + self.test
-        parts = [read_features(own, filters, workers) for own in (self.train, self.test)]
-        values = [own for frames, _ in parts for own in frames.each()]
-        problems = [problem for _, own in parts for problem in own]
-        frames = join(values, [len(own) for own in values], values[0].shape[1])
+        parts = [
+            read_features(utterances, filters, workers) for utterances in (self.train, self.test)
+        ]
+        values = [token_frames for frames, _ in parts for token_frames in frames.each()]
+        problems = [problem for _, part_problems in parts for problem in part_problems]
+        frames = join(values, [len(token_frames) for token_frames in values], values[0].shape[1])
         fit = np.arange(len(utterances)) < len(self.train)
         transcripts = [pronounce(u.words or (), self.lexicon) for u in utterances]
         trainer = Trainer(frames, transcripts, fit, len(self.lexicon.phones), settings, workers)
@@ -67,6 +69,16 @@ def _cut(
     """An utterance's letters, given each frame's position in the transcript."""
     for position, word in enumerate(utterance.words or ()):
         if word.upper() in E_SET:
-            own = values[positions == position]
-            why = None if len(own) else problem or "the utterance does not fit its transcript"
-            yield Token(f"{utterance.id}:{position + 1}", word.upper(), utterance.speaker, own, why)
+            letter_frames = values[positions == position]
+            why = (
+                None
+                if len(letter_frames)
+                else problem or "the utterance does not fit its transcript"
+            )
+            yield Token(
+                f"{utterance.id}:{position + 1}",
+                word.upper(),
+                utterance.speaker,
+                letter_frames,
+                why,
+            )

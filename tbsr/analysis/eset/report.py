@@ -26,10 +26,10 @@ def format_csv(curves: Curves) -> str:
 def format_summary(data: Data, settings: EsetSettings, curves: Curves) -> str:
     more = ["..."] * (len(data.words) > MOST_WORDS_SHOWN)
     lines = [f"{len(data.words)} words: {' '.join(data.words[:MOST_WORDS_SHOWN] + more)}"]
-    for name, own in (("train", data.train), ("test", data.test)):
+    for name, tokens in (("train", data.train), ("test", data.test)):
         lines.append(
-            f"{name}: {len(own.labels)} tokens by {own.speakers} speaker(s), "
-            f"{own.stretched} stretched to {settings.states} frames"
+            f"{name}: {len(tokens.labels)} tokens by {tokens.speakers} speaker(s), "
+            f"{tokens.stretched} stretched to {settings.states} frames"
         )
     if data.left_out:
         lines.append(f"left out: {len(data.left_out)} token(s)")

@@ -91,8 +91,8 @@ def assemble(train: Sequence[Token], test: Sequence[Token], states: int) -> Data
     if left_out:
         log.warning("leaving out %d token(s); the first is %s", len(left_out), left_out[0])
     train_set, test_set = (_word_set(tokens, numbers, states) for tokens in sets)
-    heard = {_sound(token) for token in sets[0]}
-    overlap = sum(_sound(token) in heard for token in sets[1])
+    trained = {_sound(token) for token in sets[0]}
+    overlap = sum(_sound(token) in trained for token in sets[1])
     return Data(words, train_set, test_set, left_out, overlap)
 
 
@@ -119,7 +119,7 @@ def _usable(tokens: Sequence[Token], role: str) -> list[Token]:
 def _word_set(tokens: Sequence[Token], numbers: dict[str, int], states: int) -> WordSet:
     values = [stretch(token.values, states) for token in tokens]
     return WordSet(
-        join(values, [len(own) for own in values], values[0].shape[1]),
+        join(values, [len(token_frames) for token_frames in values], values[0].shape[1]),
         np.array([numbers[fold(token.word)] for token in tokens]),
         len({token.speaker for token in tokens}),
         sum(len(token.values) < states for token in tokens),

@@ -78,4 +78,4 @@ def _measures(setting: Setting, means: Means) -> tuple[Values, ...]:
 def _points(path: Iterable[Item], steps: int) -> Iterator[tuple[int, Item]]:
     """Evenly spaced states of a path, and its last, with their numbers."""
     every = -(-steps // POINTS)
-    return ((done, own) for done, own in enumerate(path) if done % every == 0 or done == steps)
+    return ((done, means) for done, means in enumerate(path) if done % every == 0 or done == steps)

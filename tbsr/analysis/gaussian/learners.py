@@ -58,7 +58,7 @@ def gpd(setting: Setting, samples: Samples | Iterable[Samples]) -> Iterator[Mean
     """The means after each sample in turn. The samples may come in several blocks."""
     means: Means = setting.first_means
     for block in [samples] if isinstance(samples, Samples) else samples:
-        by_step = (np.moveaxis(own, -1, 0).copy() for own in (block.values, block.signs))
+        by_step = (np.moveaxis(array, -1, 0).copy() for array in (block.values, block.signs))
         for values, signs in zip(*by_step, strict=True):
             change = _gpd_step(setting, means, values, signs)
             means = means[0] + change[0], means[1] + change[1]

@@ -6,7 +6,6 @@ checksum of those words, and the tier that no longer matches it is the corrected
 
 import logging
 import re
-import zlib
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,8 +14,8 @@ from pathlib import Path
 
 from tbsr.corpus.annotations.tier_names import sibling_name
 from tbsr.corpus.annotations.tiers import Label, Tier
+from tbsr.corpus.checksums import checksum
 from tbsr.errors import FileError
-from tbsr.text.words import split_words
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ _RECORD = re.compile(r"(words|phones)(?: [\da-f]{8})+")
 
 def checksum_record(kind: str, tiers: Iterable[Iterable[str]]) -> str:
     """For a draft whose tiers of this kind have these labels."""
-    return " ".join([kind, *map(_checksum, tiers)])
+    return " ".join([kind, *(checksum(" ".join(labels)) for labels in tiers)])
 
 
 def split_record(tiers: Sequence[Tier]) -> tuple[list[Tier], str]:
@@ -56,12 +55,8 @@ def corrected(path: Path, phrases: Tier, tiers: Sequence[Tier], record: str) -> 
     return phrases
 
 
-def _checksum(labels: Iterable[str]) -> str:
-    return f"{zlib.crc32(' '.join(split_words(' '.join(labels))).encode()):08x}"
-
-
 def _checksum_of(tier: Tier) -> str:
-    return _checksum(_words_of(tier))
+    return checksum(" ".join(_words_of(tier)))
 
 
 def _words_of(tier: Tier) -> list[str]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from tbsr.corpus.annotations.corrections import corrected, split_record
 from tbsr.corpus.annotations.elan import read_eaf
 from tbsr.corpus.annotations.praat import read_textgrid
-from tbsr.corpus.annotations.tiers import Tier, choose, speaker_of
+from tbsr.corpus.annotations.tier_choice import choose
+from tbsr.corpus.annotations.tiers import Tier, speaker_of
 from tbsr.errors import FileError
 from tbsr.limits import TEXT_BYTES
 from tbsr.text.markup import IGNORED
@@ -18,14 +19,16 @@ from tbsr.text.reading import read_bytes
 READERS = {".eaf": read_eaf, ".textgrid": read_textgrid}
 
 
-class Segment(NamedTuple):
+class AnnotatedSegment(NamedTuple):
     start: float  # seconds
     end: float
     text: str
     speaker: str  # or "", if the file names nobody
 
 
-def read_annotations(path: Path, tiers: Sequence[str], at_once: bool = False) -> list[Segment]:
+def read_annotations(
+    path: Path, tiers: Sequence[str], at_once: bool = False
+) -> list[AnnotatedSegment]:
     """The sorted segments of the tiers named or matched, or by default of the transcript."""
     found, record = split_record(_read_tiers(path))
     chosen = choose(path, found, tiers, at_once)
@@ -35,7 +38,9 @@ def read_annotations(path: Path, tiers: Sequence[str], at_once: bool = False) ->
     segments = [segment for tier in chosen for segment in _segments(path, tier)]
     taken = {(segment.start, segment.end) for segment in segments}
     vacant = {span: tier for tier in chosen for span in tier.vacant if span not in taken}
-    return sorted(segments + [Segment(*span, "", speaker_of(own)) for span, own in vacant.items()])
+    return sorted(
+        segments + [AnnotatedSegment(*span, "", speaker_of(tier)) for span, tier in vacant.items()]
+    )
 
 
 def read_turns(path: Path) -> dict[str, list[tuple[float, float]]]:
@@ -65,13 +70,13 @@ def _pass_over_ignored(tier: Tier) -> Tier:
     )
 
 
-def _segments(path: Path, tier: Tier) -> list[Segment]:
+def _segments(path: Path, tier: Tier) -> list[AnnotatedSegment]:
     if tier.problem:
         raise FileError(path, None, f"on the tier '{tier.name}', {tier.problem}")
     segments, speaker = [], speaker_of(tier)
     for start, end, text in tier.labels:
         if max(0.0, start) < end < math.inf:
-            segments.append(Segment(max(0.0, start), end, text, speaker))
+            segments.append(AnnotatedSegment(max(0.0, start), end, text, speaker))
         elif text:
             label = f"on the tier '{tier.name}', '{text[:40]}' runs from {start:g} to {end:g} s"
             raise FileError(path, None, f"{label}, which is no part of a recording; mend its times")

@@ -20,7 +20,7 @@ from tbsr.corpus.layouts.naming import joined
 from tbsr.corpus.utterance import Utterance, is_command
 from tbsr.errors import AudioError
 
-FRAMES_PER_SECOND = 10
+POWER_FRAME_RATE = 10
 #: Fewer frames than this are no evidence.
 FEWEST_FRAMES = 3
 #: The decibels by which a speaker's channel must stand out: twice the cross-talk's damping.
@@ -89,9 +89,9 @@ def _power(blocks: Iterable[Block], count: int) -> Power:
     """Of the slope of the samples, which has little hum and no offset."""
     frames, seconds = [np.empty((0, count))], 0.0
     for channels, rate in blocks:
-        first = round(seconds * FRAMES_PER_SECOND)
+        first = round(seconds * POWER_FRAME_RATE)
         seconds += len(channels) / rate
-        if length := round(seconds * FRAMES_PER_SECOND) - first:
+        if length := round(seconds * POWER_FRAME_RATE) - first:
             slope = np.diff(channels, axis=0, prepend=channels[:1])
             starts = np.arange(length) * len(slope) // length
             sums = np.add.reduceat(slope * slope, starts)
@@ -144,7 +144,7 @@ def _mask(spans: Iterable[tuple[float, float | None]], length: int) -> Mask:
     mask = np.zeros(length, bool)
     for start, end in spans:
         times = np.minimum([start, length if end is None else end], length)
-        mask[slice(*np.round(times * FRAMES_PER_SECOND).astype(int))] = True
+        mask[slice(*np.round(times * POWER_FRAME_RATE).astype(int))] = True
     return mask
 
 
@@ -173,7 +173,7 @@ def _has_no_turns(speaking: Mask, voices: NDArray[np.int_]) -> bool:
 
 
 def _are_independent(power: Power) -> bool:
-    """Whether the balance of every two channels swings, as it cannot when both hear the same."""
+    """Whether the balance of every two channels swings, as it cannot when both hold the same."""
     if len(power) < FEWEST_FRAMES:
         return False
     levels = _decibels(power / np.quantile(power, 0.95, axis=0))

@@ -5,7 +5,8 @@ from typing import BinaryIO
 
 from soundfile import LibsndfileError, SoundFile
 
-from tbsr.corpus.audio.headers import Part, PartFile, find_parts
+from tbsr.corpus.audio.headers import find_parts
+from tbsr.corpus.audio.parts import AudioPart, PartFile
 from tbsr.corpus.audio.samples import (
     BLOCK_SIZE,
     DAMAGED,
@@ -19,12 +20,12 @@ from tbsr.corpus.audio.samples import (
 UNKNOWN_LENGTH = 1 << 48
 
 
-def examine(file: BinaryIO) -> list[Part]:
+def examine(file: BinaryIO) -> list[AudioPart]:
     """The parts of a file, each with what decides its decoder."""
     return [part._replace(needs_ffmpeg=_needs_ffmpeg(file, part)) for part in find_parts(file)]
 
 
-def _needs_ffmpeg(file: BinaryIO, part: Part) -> bool:
+def _needs_ffmpeg(file: BinaryIO, part: AudioPart) -> bool:
     """libsndfile closes up the dropouts of an Ogg file."""
     if part.is_broken or PartFile(file, part).read(4) != b"OggS":
         return part.needs_ffmpeg
@@ -33,7 +34,7 @@ def _needs_ffmpeg(file: BinaryIO, part: Part) -> bool:
     return containers.has_gaps(PartFile(file, part))
 
 
-def open_seekable(file: BinaryIO, part: Part) -> SoundFile | None:
+def open_seekable(file: BinaryIO, part: AudioPart) -> SoundFile | None:
     """The part under libsndfile, if that can read it and knows its exact length."""
     if part.needs_ffmpeg:
         return None
@@ -73,7 +74,7 @@ def read_span(sound: SoundFile, start: int, stop: int) -> Iterator[Block]:
         raise BadAudioError(DAMAGED) from None
 
 
-def read_whole(file: BinaryIO, parts: Sequence[Part]) -> Iterator[Block]:
+def read_whole(file: BinaryIO, parts: Sequence[AudioPart]) -> Iterator[Block]:
     """All the samples of any file."""
     for part in parts:
         if (sound := open_seekable(file, part)) is not None:
@@ -85,7 +86,7 @@ def read_whole(file: BinaryIO, parts: Sequence[Part]) -> Iterator[Block]:
             yield from containers.decode(PartFile(file, part), part)
 
 
-def read_format(file: BinaryIO, part: Part) -> tuple[int, int]:
+def read_format(file: BinaryIO, part: AudioPart) -> tuple[int, int]:
     """The sampling rate and the number of channels."""
     if (sound := open_seekable(file, part)) is not None:
         with sound:

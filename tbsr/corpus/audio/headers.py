@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from mmap import ACCESS_READ, mmap
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 from tbsr.corpus.audio import framing
+from tbsr.corpus.audio.parts import AudioPart
 from tbsr.corpus.audio.samples import BadAudioError
 
 #: How a file begins, for the formats in which a second beginning can only be a second file.
@@ -49,55 +50,6 @@ NOT_PADDING = re.compile(rb"[^\0]")
 MAX_JUNK = 2048
 
 
-class Part(NamedTuple):
-    """One whole audio file, within a file that may join several."""
-
-    start: int  # bytes
-    stop: int
-    #: Bytes to read in place of those so far into the part: the true size of its samples.
-    patch: tuple[int, bytes] = (0, b"")
-    #: The share that is there of the bytes that its header promises.
-    share: float = 1.0
-    #: The samples that its header promises, where the decoders do not tell.
-    samples: int = 0
-    #: Whether libsndfile could misjudge its length: as with MP3, or WAV of over 4 GB.
-    needs_ffmpeg: bool = False
-    #: Whether its pages or blocks break off somewhere, so that a gap in its times may be a loss.
-    is_broken: bool = False
-
-
-class PartFile(io.RawIOBase):
-    """A part as a file, with its patch. Several may take turns with one open file."""
-
-    def __init__(self, file: BinaryIO, part: Part) -> None:
-        self._file, self._part, self._position = file, part, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        origin = (0, self._position, self._part.stop - self._part.start)[whence]
-        self._position = max(origin + offset, 0)
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        first, (place, patch) = self._position, self._part.patch
-        size = min(len(buffer), self._part.stop - self._part.start - first)
-        if size <= 0:
-            return 0
-        self._file.seek(self._part.start + first)
-        content = self._file.read(size)
-        buffer[: len(content)] = content
-        self._position += len(content)
-        low, high = max(place, first), min(place + len(patch), self._position)
-        if low < high:
-            buffer[low - first : high - first] = patch[low - place : high - place]
-        return len(content)
-
-
 class _Chunks(NamedTuple):
     """How a format of named chunks lays them out."""
 
@@ -123,7 +75,7 @@ CHUNKS = {
 AU = _Chunks(0, b"", "big")
 
 
-def find_parts(file: BinaryIO) -> list[Part]:
+def find_parts(file: BinaryIO) -> list[AudioPart]:
     if not file.seek(0, io.SEEK_END):
         raise BadAudioError("it is empty; copy it again")
     with mmap(file.fileno(), 0, access=ACCESS_READ) as data:
@@ -167,8 +119,8 @@ def _after_tags(data: mmap, place: int) -> int:
     return place
 
 
-def _examine(data: mmap, start: int, stop: int) -> Part:
-    part, magic = Part(start, stop), data[start : start + 4]
+def _examine(data: mmap, start: int, stop: int) -> AudioPart:
+    part, magic = AudioPart(start, stop), data[start : start + 4]
     if data[start + 8 : start + 12] == b"AVI ":
         return _of_size(part, int.from_bytes(data[start + 4 : start + 8], "little"))
     if magic in CHUNKS:
@@ -196,7 +148,7 @@ def _examine(data: mmap, start: int, stop: int) -> Part:
     return part
 
 
-def _of_size(part: Part, promised: int) -> Part:
+def _of_size(part: AudioPart, promised: int) -> AudioPart:
     size = part.stop - part.start
     return part._replace(share=size / promised) if size < promised and _is_known(promised) else part
 
@@ -206,7 +158,7 @@ def _is_known(size: int) -> bool:
     return not (0x7F000000 <= size <= 0x80000100 or 0xFF000000 <= size < 2**32 or size >= 2**62)
 
 
-def _examine_chunks(data: mmap, part: Part, chunks: _Chunks) -> Part:
+def _examine_chunks(data: mmap, part: AudioPart, chunks: _Chunks) -> AudioPart:
     place, long_size = part.start + chunks.first, None
     while (body := place + chunks.name_size + chunks.width) <= part.stop:
         name, field = data[place : place + 4], place + chunks.name_size
@@ -223,8 +175,8 @@ def _examine_chunks(data: mmap, part: Part, chunks: _Chunks) -> Part:
 
 
 def _examine_size(
-    data: mmap, part: Part, chunks: _Chunks, field: int, width: int, first: int
-) -> Part:
+    data: mmap, part: AudioPart, chunks: _Chunks, field: int, width: int, first: int
+) -> AudioPart:
     """The size at `field` counts the bytes from `first` to the end of the samples."""
     stated = int.from_bytes(data[field : field + width], chunks.order)
     held = part.stop - first

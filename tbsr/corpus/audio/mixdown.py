@@ -28,13 +28,13 @@ AUDIBLE = 1e-2
 ALIKE = 0.55
 #: Adding them then cancels part of it, if they keep less than this share of that with no delay.
 IN_PHASE = 0.8
-#: A channel hears something that another does not where it has this many times the power.
+#: A channel holds something that another does not where it has this many times the power.
 APART = 20.0
 #: What happens in a smaller share of the frames that count is chance.
 RARE = 0.1
 
 #: By the number of channels, since that may change on the way. Any other number gets the mean.
-Weights = dict[int, Samples]
+ChannelWeights = dict[int, Samples]
 
 
 class _Frames(NamedTuple):
@@ -45,13 +45,13 @@ class _Frames(NamedTuple):
     best: NDArray[np.float64]  # (frame, channel), its greatest size at any delay
 
 
-def mix(channels: Samples, weights: Weights) -> Samples:
+def mix(channels: Samples, weights: ChannelWeights) -> Samples:
     """From shape (time, channel) to (time,)."""
     count = channels.shape[1]
     return np.einsum("tc,c->t", channels, weights.get(count, np.full(count, 1 / count, np.float32)))
 
 
-def choose_weights(blocks: Iterable[Block]) -> Weights:
+def choose_weights(blocks: Iterable[Block]) -> ChannelWeights:
     """Empty if the mean will do."""
     measured = defaultdict(list)
     for block in blocks:
@@ -135,5 +135,5 @@ def _with_speech(power: NDArray[np.float64]) -> list[int]:
     snr = np.where(varies, speech / noise, 0)
     clearest = snr.argmax()
     is_noisy = snr < min(CLEAN, snr[clearest] / APART)
-    hears_more = (rises & (inner > STEADY * inner[:, [clearest]])).any(axis=(0, 2))
-    return [int(channel) for channel in np.flatnonzero(varies & (hears_more | ~is_noisy))]
+    holds_more = (rises & (inner > STEADY * inner[:, [clearest]])).any(axis=(0, 2))
+    return [int(channel) for channel in np.flatnonzero(varies & (holds_more | ~is_noisy))]

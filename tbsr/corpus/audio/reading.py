@@ -1,50 +1,29 @@
 """An utterance's samples, from a file, a command or an array."""
 
-import errno
-import os
-import signal
-import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, groupby
-from numbers import Real
-from pathlib import Path
-from subprocess import DEVNULL, PIPE
-from tempfile import TemporaryFile
 from typing import BinaryIO
 
 import numpy as np
 import soxr
-from numpy.typing import ArrayLike
 from soundfile import SoundFile
 
 from tbsr.corpus.audio import decoders
-from tbsr.corpus.audio.headers import Part
-from tbsr.corpus.audio.mixdown import Weights, choose_weights, mix
-from tbsr.corpus.audio.samples import (
-    BLOCK_SIZE,
-    MAX_RATE,
-    MIN_RATE,
-    BadAudioError,
-    Block,
-    Samples,
-    checked_block,
-)
+from tbsr.corpus.audio.mixdown import ChannelWeights, choose_weights, mix
+from tbsr.corpus.audio.parts import AudioPart
+from tbsr.corpus.audio.samples import BadAudioError, Block, Samples
+from tbsr.corpus.audio.sources import identity_of, named_errors, open_source
 from tbsr.corpus.utterance import Utterance, is_command
-from tbsr.errors import AudioError, TbsrError
 from tbsr.runtime.lazy import Spool
 
 #: The seconds by which a segment may overrun its recording, as in Kaldi.
 MAX_OVERSHOOT = 0.5
-#: The most channels that an array may have. With more, it is hardly audio.
-MAX_CHANNELS = 64
 #: If the mean suits this many excerpts of a long file, of this many samples, it suits the file.
 EXCERPTS, EXCERPT_SIZE = 64, 1 << 16
-#: A command that ends by one of these says nothing about its recording. 9 is SIGKILL.
-_STOPPED = (signal.SIGINT, signal.SIGTERM, 9)
 
 #: An utterance's samples at a given rate, a block at a time.
 Reader = Callable[[Utterance, int], Iterable[Samples]]
@@ -54,8 +33,8 @@ Reader = Callable[[Utterance, int], Iterable[Samples]]
 class _Findings:
     """What it takes a pass over a recording to learn, so that its segments need not each look."""
 
-    parts: list[Part] | None = None
-    weights: Weights | None = None
+    parts: list[AudioPart] | None = None
+    weights: ChannelWeights | None = None
 
 
 class _Decoded:
@@ -97,7 +76,7 @@ def read_audio(utterance: Utterance, rate: int) -> Samples:
 
 def read_blocks(utterance: Utterance, rate: int) -> Iterator[Samples]:
     """The same a block at a time, at the level at which it is stored."""
-    with _named_errors(utterance.source), _read(utterance) as (blocks, findings, survey):
+    with named_errors(utterance.source), _read(utterance) as (blocks, findings, survey):
 
         def one_channel(channels: Samples) -> Samples:
             if utterance.channel is not None:
@@ -106,31 +85,13 @@ def read_blocks(utterance: Utterance, rate: int) -> Iterator[Samples]:
                 findings.weights = survey()
             return mix(channels, findings.weights or {})
 
-        yield from _resampled(blocks, one_channel, rate)
+        yield from resampled(blocks, one_channel, rate)
 
 
 def read_channels(source: str) -> Iterator[Block]:
     """All of a recording, as it is stored."""
-    with _named_errors(source), _read(Utterance("", source, "")) as (blocks, _, _):
+    with named_errors(source), _read(Utterance("", source, "")) as (blocks, _, _):
         yield from blocks
-
-
-def array_reader(audio: ArrayLike, rate: int | None) -> Reader:
-    """What takes the place of `read_blocks` for samples that are in memory."""
-    channels = _as_channels(audio)
-    if not isinstance(rate, Real) or not MIN_RATE <= rate <= MAX_RATE:
-        raise TbsrError(f"give the samples' rate, from {MIN_RATE} to {MAX_RATE} Hz, not {rate!r}")
-
-    def blocks() -> Iterator[Block]:
-        for start in range(0, len(channels) if channels.size else 0, BLOCK_SIZE):
-            yield checked_block(channels[start : start + BLOCK_SIZE], float(rate))
-
-    def read(_: Utterance, wanted: int) -> Iterator[Samples]:
-        with _named_errors("the array"):
-            weights = choose_weights(blocks())
-            yield from _resampled(blocks(), lambda block: mix(block, weights), wanted)
-
-    return read
 
 
 def sample_rate(utterance: Utterance) -> int:
@@ -143,36 +104,10 @@ def count_channels(source: str) -> int:
 
 
 def _formats(source: str) -> list[tuple[int, int]]:
-    with _named_errors(source):
-        findings = _findings(_identity(source))
-        with _open(source) as file:
+    with named_errors(source):
+        findings = _findings(identity_of(source))
+        with open_source(source) as file:
             return [decoders.read_format(file, part) for part in _parts(file, findings)]
-
-
-def _as_channels(audio: ArrayLike) -> np.ndarray:
-    """Of shape (time, channel)."""
-    is_bytes = isinstance(audio, bytes | bytearray)
-    if is_bytes or (isinstance(audio, memoryview) and audio.itemsize == 1):
-        raise TbsrError(
-            "bytes do not say how they hold sound; give the file's path, "
-            "or samples as from numpy.frombuffer(audio, 'int16')"
-        )
-    try:
-        array = np.asarray(audio)
-    except ValueError:
-        raise TbsrError("the audio's channels are of different lengths") from None
-    except (TypeError, RuntimeError) as error:  # as from a tensor that is on a GPU
-        raise TbsrError(f"the audio cannot be made a NumPy array: {error}") from None
-    if array.dtype.kind not in "fiu" or array.ndim not in (1, 2):
-        raise TbsrError("audio is a path, or an array of real samples with one or two dimensions")
-    if array.ndim == 1:
-        return array[:, None]
-    if min(array.shape) > MAX_CHANNELS:
-        raise TbsrError(
-            f"an array of shape {array.shape} is over the limit of {MAX_CHANNELS} channels; "
-            "give the samples of one recording"
-        )
-    return array.T if len(array) < len(array.T) else array
 
 
 def _channel_of(utterance: Utterance, channels: Samples) -> Samples:
@@ -186,7 +121,7 @@ def _channel_of(utterance: Utterance, channels: Samples) -> Samples:
     return np.ascontiguousarray(channels[:, channel])
 
 
-def _resampled(
+def resampled(
     blocks: Iterable[Block], one_channel: Callable[[Samples], Samples], new: int
 ) -> Iterator[Samples]:
     for old, run in groupby(blocks, lambda block: block.rate):
@@ -202,12 +137,12 @@ def _resampled(
 @contextmanager
 def _read(
     utterance: Utterance,
-) -> Iterator[tuple[Iterable[Block], _Findings, Callable[[], Weights]]]:
+) -> Iterator[tuple[Iterable[Block], _Findings, Callable[[], ChannelWeights]]]:
     """Its blocks, what is known of its recording, and how to find the weights for mixing that."""
-    key = _identity(utterance.source)
+    key = identity_of(utterance.source)
     if not (utterance.is_segment and _kept.key == key):
         findings = _findings(key)
-        with _open(utterance.source) as file:
+        with open_source(utterance.source) as file:
             parts = _parts(file, findings)
             sound = decoders.open_seekable(file, parts[0]) if len(parts) == 1 else None
             if not utterance.is_segment or (sound is not None and not is_command(key[0])):
@@ -243,8 +178,8 @@ def _check_reach(utterance: Utterance, seconds: float) -> None:
         )
 
 
-def _survey(file: BinaryIO, parts: list[Part]) -> Weights:
-    """Excerpts can vouch for the mean, but no channel is left out before all of it is heard."""
+def _survey(file: BinaryIO, parts: list[AudioPart]) -> ChannelWeights:
+    """Excerpts can vouch for the mean, but no channel is left out before all of it is read."""
     if len(parts) == 1 and (sound := decoders.open_seekable(file, parts[0])) is not None:
         with sound:
             if sound.frames > 2 * EXCERPTS * EXCERPT_SIZE:
@@ -253,16 +188,6 @@ def _survey(file: BinaryIO, parts: list[Part]) -> Weights:
                 if not choose_weights(chain.from_iterable(spans)):
                     return {}
     return choose_weights(decoders.read_whole(file, parts))
-
-
-def _identity(source: str) -> tuple[str, int, int]:
-    """What changes when the recording does."""
-    if "\0" in source:
-        raise BadAudioError("its name holds a NUL character; check the path")
-    if is_command(source):
-        return source, 0, 0
-    status = Path(source).stat()
-    return source, status.st_mtime_ns, status.st_size
 
 
 def _findings(identity: tuple[str, int, int]) -> _Findings:
@@ -275,41 +200,6 @@ def _findings_of_file(identity: tuple[str, int, int]) -> _Findings:
     return _Findings()
 
 
-def _parts(file: BinaryIO, findings: _Findings) -> list[Part]:
+def _parts(file: BinaryIO, findings: _Findings) -> list[AudioPart]:
     findings.parts = findings.parts or decoders.examine(file)
     return findings.parts
-
-
-@contextmanager
-def _open(source: str) -> Iterator[BinaryIO]:
-    if not is_command(source):
-        with Path(source).open("rb") as stored:
-            yield stored
-        return
-    with TemporaryFile() as file:
-        done = subprocess.run(source[:-1], shell=True, stdin=DEVNULL, stdout=file, stderr=PIPE)
-        if -done.returncode in _STOPPED or done.returncode - 128 in _STOPPED:
-            raise TbsrError(f"{source}: the command was stopped; run this again")
-        if done.returncode:
-            file.write(bytes(BLOCK_SIZE))  # a full disk is no fault of the recording's
-        if done.returncode or not file.seek(0, os.SEEK_END):
-            outcome = (
-                f"failed with status {done.returncode}" if done.returncode else "wrote no audio"
-            )
-            complaint = done.stderr.decode(errors="replace").strip() or "it gave no message"
-            raise BadAudioError(f"the command {outcome}: {complaint}")
-        yield file
-
-
-@contextmanager
-def _named_errors(source: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise AudioError(f"{source}: {error.strerror}; check the path") from None
-    except UnicodeEncodeError:
-        raise AudioError(f"{source!a}: no file can have this name; check the path") from None
-    except BadAudioError as error:
-        raise AudioError(f"{source}: {error}") from None

@@ -45,7 +45,7 @@ _REPLACED = re.compile(r'[\s_\\:*?"<>|~\x00-\x1f]+')
 
 
 @dataclass(eq=False)
-class Recording:
+class RecordingFiles:
     media: list[Path]  # the one that is read comes first
     transcripts: list[Path] = field(default_factory=list)
 
@@ -59,7 +59,7 @@ class Recording:
 
 
 class Listing(NamedTuple):
-    recordings: list[Recording]
+    recordings: list[RecordingFiles]
     orphans: list[Path]  # transcripts with no recording
     others: list[Path]
 
@@ -90,7 +90,7 @@ def list_folder(root: Path, deep: bool = True) -> Listing:
                 others.append(path)
         for stem, paths in media.items():
             paths.sort(key=lambda p: (_STANDARD_AUDIO not in p.stem, AUDIO.index(suffix_of(p))))
-            recordings.append(Recording(paths, transcripts.pop(stem, [])))
+            recordings.append(RecordingFiles(paths, transcripts.pop(stem, [])))
         orphans += (path for paths in transcripts.values() for path in paths)
     orphans = _pair_mirrored(root, recordings, _pair_loosely(recordings, orphans))
     for recording in recordings:
@@ -121,7 +121,7 @@ def _walk(root: Path, deep: bool) -> Iterator[list[Path]]:
         yield [Path(place, name) for name in wanted(names)]
 
 
-def _pair_loosely(recordings: Sequence[Recording], orphans: Sequence[Path]) -> list[Path]:
+def _pair_loosely(recordings: Sequence[RecordingFiles], orphans: Sequence[Path]) -> list[Path]:
     """By a recording's name or id, from its folder or one above. Returns those that are left."""
     places, claims = {path.parent for path in orphans}, defaultdict(list)
     for recording in recordings if orphans else ():
@@ -132,7 +132,7 @@ def _pair_loosely(recordings: Sequence[Recording], orphans: Sequence[Path]) -> l
                 claims[key].append(recording)
     provenance = Provenance()
 
-    def claimants(path: Path) -> list[Recording]:
+    def claimants(path: Path) -> list[RecordingFiles]:
         """A draft with a digest in its name had a namesake."""
         found = claims[path.parent, loose(path.stem)]
         return [r for r in found if "~" not in path.stem or provenance.may_be_of(path, r.media)]
@@ -141,7 +141,7 @@ def _pair_loosely(recordings: Sequence[Recording], orphans: Sequence[Path]) -> l
 
 
 def _pair_mirrored(
-    root: Path, recordings: Sequence[Recording], orphans: Sequence[Path]
+    root: Path, recordings: Sequence[RecordingFiles], orphans: Sequence[Path]
 ) -> list[Path]:
     """As txt/ann/1.txt goes with wav/ann/1.wav, if that has no transcript beside it."""
 
@@ -157,7 +157,7 @@ def _pair_mirrored(
     return [path for path in orphans if not ("" in keys[path] and _pair(path, claims[keys[path]]))]
 
 
-def _pair(transcript: Path, recordings: Sequence[Recording]) -> bool:
+def _pair(transcript: Path, recordings: Sequence[RecordingFiles]) -> bool:
     """Only if there is no doubt which recording it is."""
     if len(recordings) == 1:
         recordings[0].transcripts.append(transcript)

@@ -7,9 +7,16 @@ from pathlib import Path
 
 from tbsr.corpus.layouts.kaldi import read_genders
 from tbsr.corpus.layouts.naming import joined, numbered
-from tbsr.corpus.layouts.pairing import AUDIO, MBOSHI, Listing, Recording, list_folder, suffix_of
+from tbsr.corpus.layouts.pairing import (
+    AUDIO,
+    MBOSHI,
+    Listing,
+    RecordingFiles,
+    list_folder,
+    suffix_of,
+)
 from tbsr.corpus.layouts.unpaired import CURE, cause
-from tbsr.corpus.transcripts.choosing import Reader
+from tbsr.corpus.transcripts.choosing import TranscriptReader
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import Complain, FileError, reporting, stop
 
@@ -29,7 +36,7 @@ def read_plain_folder(
     wholes = {recording: _whole(folder, top, recording) for recording in listing.recordings}
     utterances: list[Utterance] = []
     names = {name for r, whole in wholes.items() for name in (whole.id, joined(r.audio.stem))}
-    reader = Reader(tiers, names)
+    reader = TranscriptReader(tiers, names)
     for recording, whole in wholes.items():
         with reporting(complain):
             if not need_text:
@@ -60,7 +67,7 @@ def _warn_once(errors: Sequence[FileError], where: str) -> None:
         )
 
 
-def _whole(root: Path, top: str, recording: Recording) -> Utterance:
+def _whole(root: Path, top: str, recording: RecordingFiles) -> Utterance:
     audio = recording.audio
     folders = audio.relative_to(root).parts[:-1]
     speaker = joined(*folders or [top])

@@ -9,7 +9,7 @@ from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 from tbsr.runtime.outputs import Ledger
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 #: The formats into which people convert a corpus.
 AUDIO_SUFFIXES = (".wav", ".flac", ".sph", ".opus", ".ogg", ".mp3")
@@ -51,4 +51,4 @@ def write_corpus(
     for name, utterances in sets.items():
         if utterances:
             speakers = len({u.speaker for u in utterances})
-            logger.info("%s: %d utterances, %d speakers", out / name, len(utterances), speakers)
+            log.info("%s: %d utterances, %d speakers", out / name, len(utterances), speakers)

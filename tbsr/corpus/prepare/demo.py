@@ -13,7 +13,7 @@ from tbsr.corpus.utterance import Utterance
 from tbsr.runtime.outputs import Ledger
 from tbsr.text.reading import read_lines
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 NOTE = "SYNTHETIC.txt"
 MANIFEST = "utterances.txt"
@@ -26,7 +26,7 @@ def unpack(folder: Path) -> None:
         note = _note(data)
         if _is_whole(folder, note):
             return
-        logger.info("unpacking the demo's synthetic speech into %s", folder)
+        log.info("unpacking the demo's synthetic speech into %s", folder)
         models = {
             name: gzip.decompress((data / file).read_bytes()) for name, file in MODELS.items()
         }

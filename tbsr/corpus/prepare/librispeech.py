@@ -11,7 +11,7 @@ from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
 from tbsr.text.reading import read_lines
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 TRANSCRIPTS = "*/*/*.trans.txt"
 #: The subsets that can serve as each set, the best first.
@@ -99,7 +99,7 @@ class _Corpus:
             if subset in self.subsets:
                 utterances = self.read([subset])
                 if busy_speakers.isdisjoint(u.speaker for u in utterances):
-                    logger.info("the %s set is %s; --%s-subset chooses another", name, subset, name)
+                    log.info("the %s set is %s; --%s-subset chooses another", name, subset, name)
                     return utterances
         return []
 
@@ -117,7 +117,7 @@ class _Corpus:
 def _read_genders(path: Path) -> dict[str, str]:
     """From lines like ``14 | F | train-clean-360 | ...``."""
     if not path.is_file():
-        logger.warning("found no %s, so all speakers share one gender", path)
+        log.warning("found no %s, so all speakers share one gender", path)
         return {}
     rows = ([field.strip().lower() for field in line.split("|")] for _, line in read_lines(path))
     return {row[0]: GENDERS[row[1]] for row in rows if len(row) > 1 and row[1] in GENDERS}

@@ -24,7 +24,7 @@ from tbsr.lang.arpa import read_vocabulary
 from tbsr.text.reading import read_lines
 from tbsr.text.words import fold
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 #: The training index lists this speaker, who is not one of SI-84.
 EXCLUDED_SPEAKER = "401"
@@ -81,7 +81,7 @@ def _dev_set(discs: Discs, vocabulary: Iterable[str]) -> list[Utterance]:
     _warn_of(missing, DEV_FOLDER)
     closed = [u for u in utterances if known.issuperset(map(fold, u.words or ()))]
     if not closed:
-        logger.info("there is no dev set: %s has no utterance within the vocabulary", DEV_FOLDER)
+        log.info("there is no dev set: %s has no utterance within the vocabulary", DEV_FOLDER)
     return closed
 
 
@@ -104,7 +104,7 @@ def _find(
 def _warn_of(missing: Sequence[str], where: str) -> None:
     if missing:
         message = "%s: left out %d utterances for lack of audio or text, such as %s"
-        logger.warning(message, where, len(missing), missing[0])
+        log.warning(message, where, len(missing), missing[0])
 
 
 def _genders(discs: Discs, spk2gender: Path | None) -> dict[str, str]:
@@ -130,9 +130,9 @@ def _log_differences(sets: Mapping[str, Sequence[Utterance]]) -> None:
         ("test words", sum(len(u.words or ()) for u in sets["test"]), 5353),
     ):
         if found != published:
-            logger.info("found %d %s; the published corpus has %d", found, what, published)
+            log.info("found %d %s; the published corpus has %d", found, what, published)
     if unknown := sorted({u.speaker for u in sets["train"] if u.gender is None}):
-        logger.warning(
+        log.warning(
             "%d training speakers, such as %s, have no known gender and will share one; "
             "--spk2gender FILE gives theirs",
             len(unknown),

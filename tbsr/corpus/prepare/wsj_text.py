@@ -12,7 +12,7 @@ TAKES_NO_TIME = re.compile(r"\[[</].*\]|\[.*[>/]\]|[~.]")
 
 
 def training_words(tokens: Iterable[str]) -> tuple[str, ...]:
-    """What is heard in a .dot transcript, with `NOISE` for each noise between the words."""
+    """What is said in a .dot transcript, with `NOISE` for each noise between the words."""
     words = []
     for token in tokens:
         word = token.upper().replace("\\", "")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.corpus.layouts.naming import segment
-from tbsr.corpus.layouts.pairing import TEXTS, Recording, suffix_of
+from tbsr.corpus.layouts.pairing import TEXTS, RecordingFiles, suffix_of
 from tbsr.corpus.transcripts.provenance import Provenance
 from tbsr.corpus.transcripts.text_drafts import read_plain_text
 from tbsr.corpus.transcripts.timed_drafts import read_ctm, read_json_draft
@@ -39,7 +39,7 @@ class Kind(IntEnum):
     DRAFT = auto()  # in plain text
 
 
-class Transcript(NamedTuple):
+class TranscriptFile(NamedTuple):
     path: Path
     kind: Kind
     utterances: list[Utterance]
@@ -52,7 +52,7 @@ class Transcript(NamedTuple):
 
 
 @dataclass
-class Reader:
+class TranscriptReader:
     """Reads a folder's recordings, and notes what its user should know."""
 
     tiers: Sequence[str]
@@ -61,14 +61,14 @@ class Reader:
     doubts: list[FileError] = field(default_factory=list)  # first words that may be ids
     provenance: Provenance = field(default_factory=Provenance)
 
-    def segments(self, recording: Recording, whole: Utterance) -> list[Utterance]:
+    def segments(self, recording: RecordingFiles, whole: Utterance) -> list[Utterance]:
         """What is to be transcribed. Only an annotation file divides it, and a text comes first."""
         if not recording.annotations or (not self.tiers and self._has_whole_text(recording, whole)):
             return [whole]
         found = [self.annotation(path, whole) for path in recording.annotations]
         return _agreed(found, lambda transcript: transcript.utterances).utterances or [whole]
 
-    def transcribed(self, recording: Recording, whole: Utterance) -> list[Utterance]:
+    def transcribed(self, recording: RecordingFiles, whole: Utterance) -> list[Utterance]:
         """Those utterances that have a transcript."""
         others = [path for path in recording.transcripts if path not in recording.annotations]
         read = self._by_tiers if self.tiers and recording.annotations else self._by_default
@@ -84,7 +84,7 @@ class Reader:
 
     def _by_default(
         self, annotations: Sequence[Path], others: Sequence[Path], whole: Utterance
-    ) -> list[Transcript]:
+    ) -> list[TranscriptFile]:
         """Typed text comes before an annotation file that tbsr did not make."""
         found = [self._other(path, whole) for path in others]
         typed = next((text for text in found if text.kind is Kind.TYPED and text.words), None)
@@ -100,7 +100,7 @@ class Reader:
 
     def _by_tiers(
         self, annotations: Sequence[Path], others: Sequence[Path], whole: Utterance
-    ) -> list[Transcript]:
+    ) -> list[TranscriptFile]:
         """The chosen tiers come first. If they are still empty, a draft may fill them."""
         found = [self.annotation(path, whole) for path in annotations]
         chosen = _choose(found, self.provenance)
@@ -116,7 +116,7 @@ class Reader:
                 self._pass_over(path, chosen, "copy its words into that file")
         return found
 
-    def annotation(self, path: Path, whole: Utterance) -> Transcript:
+    def annotation(self, path: Path, whole: Utterance) -> TranscriptFile:
         from tbsr.corpus.annotations.segments import read_annotations
 
         def read(at_once: bool) -> list[Utterance]:
@@ -133,30 +133,30 @@ class Reader:
 
             if not have_a_channel_each(segments := read(at_once=True)):
                 raise
-        return Transcript(path, Kind.ANNOTATION, segments)
+        return TranscriptFile(path, Kind.ANNOTATION, segments)
 
-    def _other(self, path: Path, whole: Utterance) -> Transcript:
+    def _other(self, path: Path, whole: Utterance) -> TranscriptFile:
         if suffix_of(path) in TEXTS:
             utterances, is_draft, doubt = read_plain_text(path, whole, self.neighbours)
             if doubt and self.provenance.is_draft(path):
                 raise doubt
             self.doubts += filter(None, [doubt])
-            return Transcript(path, Kind.DRAFT if is_draft else Kind.TYPED, utterances)
+            return TranscriptFile(path, Kind.DRAFT if is_draft else Kind.TYPED, utterances)
         if suffix_of(path) in (".srt", ".vtt"):
             from tbsr.corpus.transcripts.subtitles import read_subtitles
 
-            return Transcript(path, Kind.TIMED, read_subtitles(path, whole))
+            return TranscriptFile(path, Kind.TIMED, read_subtitles(path, whole))
         read = read_ctm if suffix_of(path) == ".ctm" else read_json_draft
-        return Transcript(path, Kind.TIMED, read(path, whole))
+        return TranscriptFile(path, Kind.TIMED, read(path, whole))
 
-    def _has_whole_text(self, recording: Recording, whole: Utterance) -> bool:
+    def _has_whole_text(self, recording: RecordingFiles, whole: Utterance) -> bool:
         texts = (path for path in recording.transcripts if suffix_of(path) in TEXTS)
         try:
             return any(not u.is_segment for p in texts for u in self._other(p, whole).utterances)
         except FileError:  # no words are needed, so no mistake in them matters
             return False
 
-    def _pass_over(self, path: Path, chosen: Transcript, cure: str) -> None:
+    def _pass_over(self, path: Path, chosen: TranscriptFile, cure: str) -> None:
         if not self.provenance.is_untouched(path):
             problem = f"this is not used, since {chosen.path.name} comes first"
             self.passed_over.append(FileError(path, None, f"{problem}; to use it, {cure}"))
@@ -170,7 +170,7 @@ def _is_ours(annotation: Path) -> bool:
     return False
 
 
-def _choose(found: Sequence[Transcript], provenance: Provenance) -> Transcript:
+def _choose(found: Sequence[TranscriptFile], provenance: Provenance) -> TranscriptFile:
     """One without words, and a draft that nobody has touched, give way. The rest must agree."""
     words = [transcript for transcript in found if not _holds_phones(transcript)]
     if not words:
@@ -188,7 +188,9 @@ def _choose(found: Sequence[Transcript], provenance: Provenance) -> Transcript:
     return _agreed(rivals, lambda t: sorted(_key(t)) if overlap else _key(t))
 
 
-def _agreed(found: Sequence[Transcript], key: Callable[[Transcript], object]) -> Transcript:
+def _agreed(
+    found: Sequence[TranscriptFile], key: Callable[[TranscriptFile], object]
+) -> TranscriptFile:
     first, *others = found
     for other in others:
         if key(other) != key(first):
@@ -197,18 +199,18 @@ def _agreed(found: Sequence[Transcript], key: Callable[[Transcript], object]) ->
     return first
 
 
-def _key(transcript: Transcript) -> list[str]:
+def _key(transcript: TranscriptFile) -> list[str]:
     """Its words without capitals, punctuation and tags, which an alignment does not keep."""
     return [*map(fold, _PLAIN.spoken(transcript.words))]
 
 
-def _overlaps(transcript: Transcript) -> bool:
+def _overlaps(transcript: TranscriptFile) -> bool:
     """If so, formats differ in the order of the words."""
     ordered = sorted(transcript.utterances, key=lambda u: u.start)
     return any(later.start < (u.end or 0) for u, later in pairwise(ordered))
 
 
-def _holds_phones(transcript: Transcript) -> bool:
+def _holds_phones(transcript: TranscriptFile) -> bool:
     if transcript.kind not in (Kind.DRAFT, Kind.TIMED):
         return False
     words = transcript.words
@@ -222,7 +224,7 @@ def _letter_count(word: str) -> int:
     return sum(unicodedata.category(character) == "Ll" for character in word)
 
 
-def _placed(draft: Transcript, found: Sequence[Transcript]) -> Transcript:
+def _placed(draft: TranscriptFile, found: Sequence[TranscriptFile]) -> TranscriptFile:
     """With the ends and speakers of the annotation file from whose segments it was made."""
     places = defaultdict(list)
     for transcript in found:

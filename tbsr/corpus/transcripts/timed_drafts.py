@@ -3,13 +3,13 @@
 import json
 import math
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tbsr.corpus.checksums import checksum
 from tbsr.corpus.layouts.naming import joined, segment
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
@@ -33,11 +33,6 @@ class _Word(NamedTuple):
     start: float
     end: float
     text: str
-
-
-def checksum(text: str) -> str:
-    """Of an utterance's words as they were written. It shows which copy was corrected."""
-    return f"{zlib.crc32(' '.join(split_words(text)).encode(errors='replace')):08x}"
 
 
 def is_json_draft(path: Path) -> bool:

@@ -16,7 +16,7 @@ from tbsr.explain.analysis import Match
 SURROUNDINGS = 0.3
 
 
-class Clip(NamedTuple):
+class TemplateClip(NamedTuple):
     """A template in its surroundings."""
 
     samples: Samples
@@ -24,15 +24,15 @@ class Clip(NamedTuple):
     stop: int  # the one after its last
 
     @property
-    def own(self) -> Samples:
+    def template(self) -> Samples:
         return self.samples[self.start : self.stop]
 
-    def alone(self) -> "Clip":
-        return Clip(self.own, 0, self.stop - self.start)
+    def alone(self) -> "TemplateClip":
+        return TemplateClip(self.template, 0, self.stop - self.start)
 
 
 class Problem(NamedTuple):
-    """Why a training recording cannot be heard."""
+    """Why a training recording cannot be played."""
 
     kind: Literal["moved", "unreadable", "command"]
     place: str  # its path or command and, if it is unreadable, what is wrong
@@ -40,7 +40,7 @@ class Problem(NamedTuple):
 
 def read_clips(
     matches: Iterable[Match], rate: int, allow_pipes: bool
-) -> tuple[dict[int, Clip], list[Problem]]:
+) -> tuple[dict[int, TemplateClip], list[Problem]]:
     """The clips that can be read, by template, and a problem for each recording that cannot.
 
     A recording's clips are read one after another, so one that cannot be sought in is decoded,
@@ -49,7 +49,7 @@ def read_clips(
     wanted: dict[str, dict[int, Utterance]] = defaultdict(dict)
     for match in matches:
         wanted[match.clip.source][match.template] = match.clip
-    clips: dict[int, Clip] = {}
+    clips: dict[int, TemplateClip] = {}
     problems = []
     for source, places in sorted(wanted.items()):
         if is_command(source) and not allow_pipes:
@@ -65,14 +65,14 @@ def read_clips(
     return clips, problems
 
 
-def _read(place: Utterance, rate: int) -> Clip:
+def _read(place: Utterance, rate: int) -> TemplateClip:
     assert place.end is not None
     origin = max(place.start - SURROUNDINGS, 0.0)
     samples = read_audio(replace(place, start=origin, end=place.end + SURROUNDINGS), rate)
     start, stop = (round((time - origin) * rate) for time in (place.start, place.end))
     if stop > len(samples):
         raise AudioError(f"{place.source}: it is shorter than it was in training; restore it")
-    return Clip(samples, start, stop)
+    return TemplateClip(samples, start, stop)
 
 
 def _is_gone(path: str) -> bool:

@@ -22,7 +22,7 @@ def lead(best: Shares, rival: Shares) -> Shares:
     return Shares(*(theirs - ours for ours, theirs in zip(best, rival, strict=True)))
 
 
-def spelling(words: Iterable[Word]) -> list[str]:
+def spoken_words(words: Iterable[Word]) -> list[str]:
     return [word.text for word in words if word.text is not None]
 
 
@@ -30,7 +30,7 @@ def find_differences(best: Reading, rival: Reading) -> list[Difference]:
     """In order of time. Their leads add up to that of the whole reading.
 
     A word also changes what its neighbours cost. So where the readings agree, a change in the
-    language's cost counts for the stretch before it, and one in the sound's for the nearest.
+    language's cost counts for the stretch before it, and an acoustic one for the nearest.
     """
     stretches, agreed = [], []
     for differs, run in groupby(_blocks(best.words, rival.words), _differs):
@@ -42,8 +42,8 @@ def find_differences(best: Reading, rival: Reading) -> list[Difference]:
             agreed += blocks
     if not stretches:
         return []
-    starts, ends = np.array([(own.start, own.end) for own in stretches]).T
-    leads = np.array([own.lead for own in stretches])
+    starts, ends = np.array([(stretch.start, stretch.end) for stretch in stretches]).T
+    leads = np.array([stretch.lead for stretch in stretches])
     for block in agreed:
         nearest = np.argmin(np.maximum(starts - block.end, block.start - ends))
         previous = max(int(np.searchsorted(starts, block.start)) - 1, 0)
@@ -51,13 +51,14 @@ def find_differences(best: Reading, rival: Reading) -> list[Difference]:
         leads[previous] += Shares(language=block.lead.language)
     leads[-1] += lead(best.shares, rival.shares) - leads.sum(axis=0)  # the sentence's end
     return [
-        own._replace(lead=Shares(*row)) for own, row in zip(stretches, leads.tolist(), strict=True)
+        stretch._replace(lead=Shares(*row))
+        for stretch, row in zip(stretches, leads.tolist(), strict=True)
     ]
 
 
 def _blocks(best: list[Word], rival: list[Word]) -> Iterator[Difference]:
     """Both readings, cut wherever both have a boundary between words."""
-    ends = [{_frame(word.end): n + 1 for n, word in enumerate(own)} for own in (best, rival)]
+    ends = [{_frame(word.end): n + 1 for n, word in enumerate(words)} for words in (best, rival)]
     cuts = {(ends[0][frame], ends[1][frame]) for frame in ends[0].keys() & ends[1].keys()}
     ours = theirs = 0
     for our_end, their_end in sorted(cuts | {(len(best), len(rival))}):
@@ -66,7 +67,9 @@ def _blocks(best: list[Word], rival: list[Word]) -> Iterator[Difference]:
 
 
 def _block(best: list[Word], rival: list[Word]) -> Difference:
-    costs = (Shares(*map(sum, zip(*(w.shares for w in own), strict=True))) for own in (best, rival))
+    costs = (
+        Shares(*map(sum, zip(*(w.shares for w in side), strict=True))) for side in (best, rival)
+    )
     words = best + rival
     start, end = min(word.start for word in words), max(word.end for word in words)
     return Difference(start, end, best, rival, lead(*costs))
@@ -76,7 +79,7 @@ def _trimmed(stretch: Difference) -> Difference:
     """Without the words at either end that both readings have, if at other times."""
     best, rival = stretch.best, stretch.rival
     for _ in range(2):  # from the front, and then from the back
-        while all(spoken := [_first_spoken(own) for own in (best, rival)]):
+        while all(spoken := [_first_spoken(words) for words in (best, rival)]):
             ours, theirs = spoken
             if best[ours - 1].text != rival[theirs - 1].text:
                 break
@@ -91,7 +94,7 @@ def _first_spoken(words: list[Word]) -> int:
 
 
 def _differs(block: Difference) -> bool:
-    return spelling(block.best) != spelling(block.rival)
+    return spoken_words(block.best) != spoken_words(block.rival)
 
 
 def _frame(time: float) -> int:

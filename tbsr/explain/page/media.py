@@ -39,7 +39,7 @@ def sound(samples: Samples, rate: int, gain: float | None = None) -> Sound:
 
 def comfortable_gain(*recordings: Samples) -> float:
     """One gain for them all."""
-    peak = max(float(np.abs(own).max(initial=PEAK / MOST_GAIN)) for own in recordings)
+    peak = max(float(np.abs(samples).max(initial=PEAK / MOST_GAIN)) for samples in recordings)
     return round(PEAK / peak, 2)
 
 

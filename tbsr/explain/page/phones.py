@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tbsr.explain.analysis import Arc, Match, Phone, Reading, Word
-from tbsr.explain.page.clips import SURROUNDINGS, Clip
+from tbsr.explain.page.clips import SURROUNDINGS, TemplateClip
 from tbsr.explain.page.media import Spectrogram, comfortable_gain, sound
 from tbsr.explain.page.rebuilding import voice_of
 
@@ -32,7 +32,7 @@ def describe_phones(
 
 
 def describe_clips(
-    clips: Mapping[int, Clip], phones: Sequence[Phone], rate: int
+    clips: Mapping[int, TemplateClip], phones: Sequence[Phone], rate: int
 ) -> dict[int, dict[str, Any]]:
     roomy = len(clips) * 2 * SURROUNDINGS <= MOST_SURROUNDINGS
     winners = {match.template for phone in phones if (match := voice_of(phone, clips))}
@@ -53,7 +53,7 @@ def describe_clips(
 def _phone(phone: Phone, word: Word, arcs: Sequence[Arc]) -> dict[str, Any]:
     others: dict[str, float] = {}
     near = (arc for arc in arcs if arc.start < phone.end and arc.end > phone.start)
-    for arc in sorted(near, key=lambda own: own.excess):
+    for arc in sorted(near, key=lambda arc: arc.excess):
         shorter = min(arc.end - arc.start, phone.end - phone.start)
         shared = min(arc.end, phone.end) - max(arc.start, phone.start)
         if arc.phone != phone.name and 2 * shared >= shorter:

@@ -11,21 +11,23 @@ import numpy as np
 
 from tbsr.corpus.audio.samples import Samples
 from tbsr.explain.analysis import Match, Phone, Reading
-from tbsr.explain.page.clips import Clip
+from tbsr.explain.page.clips import TemplateClip
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 
 #: The seconds by which a grain may move either way: together, a low voice's pitch period.
 TOLERANCE = 0.006
-#: A template is made no louder than this many times itself, or its noise would be all one heard.
+#: A template is made no louder than this many times itself, or its noise would drown the rest.
 MOST_GAIN = 100.0
 
 
-def voice_of(phone: Phone, clips: Mapping[int, Clip]) -> Match | None:
-    """The best of a phone's templates that can be heard."""
+def voice_of(phone: Phone, clips: Mapping[int, TemplateClip]) -> Match | None:
+    """The best of a phone's templates that can be played."""
     return next((match for match in phone.matches if match.template in clips), None)
 
 
-def rebuild(reading: Reading, clips: Mapping[int, Clip], original: Samples, rate: int) -> Samples:
+def rebuild(
+    reading: Reading, clips: Mapping[int, TemplateClip], original: Samples, rate: int
+) -> Samples:
     """As long as the original, and as loud in each phone. A phone with no clip is silent."""
     hop, reach = rate / FRAMES_PER_SECOND, round(TOLERANCE * rate)
     width = round(2 * hop)

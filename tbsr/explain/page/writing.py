@@ -6,7 +6,7 @@ from typing import Any
 
 from tbsr.explain.analysis import Analysis
 from tbsr.explain.page.clips import SURROUNDINGS, read_clips
-from tbsr.explain.page.differences import find_differences, lead, spelling
+from tbsr.explain.page.differences import find_differences, lead, spoken_words
 from tbsr.explain.page.lanes import pack
 from tbsr.explain.page.media import Spectrogram, comfortable_gain, sound
 from tbsr.explain.page.phones import describe_clips, describe_phones, phone_key
@@ -26,14 +26,18 @@ def write_explanation(explanation: Analysis, path: Path, allow_pipes: bool = Fal
     readings = {"best": explanation.best}
     if explanation.rival:
         readings["rival"] = explanation.rival
-    phones = [phone for own in readings.values() for word in own.words for phone in word.phones]
+    phones = [
+        phone for reading in readings.values() for word in reading.words for phone in word.phones
+    ]
     clips, problems = read_clips((m for phone in phones for m in phone.matches), rate, allow_pipes)
     if problems:
         log.warning("%d training recording(s) cannot be played; the page says why", len(problems))
 
     tracks = {"input": samples} if len(samples) else {}
     if clips:
-        tracks |= {side: rebuild(own, clips, samples, rate) for side, own in readings.items()}
+        tracks |= {
+            side: rebuild(reading, clips, samples, rate) for side, reading in readings.items()
+        }
     spectrogram, lanes = Spectrogram(samples, rate), pack(explanation.arcs)
     gain = comfortable_gain(samples, *tracks.values())
     data = {
@@ -61,11 +65,11 @@ def write_explanation(explanation: Analysis, path: Path, allow_pipes: bool = Fal
 def _comparison(explanation: Analysis) -> dict[str, Any]:
     """The best reading against the reference, and against its rival."""
     best, rival, reference = explanation.best, explanation.rival, explanation.reference
-    heard = spelling(best.words)
-    pairs = align(heard if reference is None else reference, heard)
+    hypothesis = spoken_words(best.words)
+    pairs = align(hypothesis if reference is None else reference, hypothesis)
     return {
         "pairs": [(said, found, kind_of(said, found)) for said, found in pairs],
-        "errors": None if reference is None else count_errors(reference, heard),
+        "errors": None if reference is None else count_errors(reference, hypothesis),
         "differences": find_differences(best, rival) if rival else [],
         "lead": lead(best.shares, rival.shares) if rival else None,
     }

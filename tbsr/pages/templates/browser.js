@@ -13,8 +13,8 @@ function browse(show) {
     const set = data.sets[index];
     if (!set.prepared) set.utterances.forEach(prepare);
     set.prepared = true;
-    tabs.forEach((tab, own) => tab.setAttribute("aria-pressed", own === index));
-    document.querySelectorAll(".card").forEach((card, own) => card.classList.toggle("chosen", own === index));
+    tabs.forEach((tab, place) => tab.setAttribute("aria-pressed", place === index));
+    document.querySelectorAll(".card").forEach((card, place) => card.classList.toggle("chosen", place === index));
     for (const label of document.querySelectorAll(".set-name")) label.textContent = data.sets.length > 1 ? set.name : "";
     $("timing-key").hidden = !set.utterances.some((row) => row.outputs[0].timings);
     list = show(set);
@@ -42,6 +42,6 @@ function browse(show) {
     else return;
     event.preventDefault();
   });
-  document.querySelectorAll(".card h2 button").forEach((own, index) => own.addEventListener("click", () => choose(index)));
+  document.querySelectorAll(".card h2 button").forEach((button, index) => button.addEventListener("click", () => choose(index)));
   choose(Math.max(data.sets.findIndex((set) => !set.tuned), 0));
 }

@@ -11,7 +11,7 @@
 
   // Both spectrograms at one scale, with a line from each input frame to its template frame.
   function drawWarp(svg, phone, match, clip) {
-    const longest = Math.max(match.path.length, ...phone.matches.map((own) => own.frames));
+    const longest = Math.max(match.path.length, ...phone.matches.map((other) => other.frames));
     const step = Math.min(100 / longest, 14);
     const x = (frame, frames) => 99 + (frame - frames / 2) * step;
     const sides = [[".from", match.path.length, phone], [".to", match.frames, clip]];
@@ -109,10 +109,10 @@
 
   // Start at a phone that the rival lacks, or else at the first that has a template.
   const within = (selector) => [...document.querySelectorAll(`${selector} .phone:not(.pause)`)];
-  const shared = new Set(within(".difference:first-of-type .rival").map((own) => own.textContent));
+  const shared = new Set(within(".difference:first-of-type .rival").map((button) => button.textContent));
   const disputed = within(".difference:first-of-type .best");
-  const starts = [...disputed.filter((own) => !shared.has(own.textContent)), ...disputed];
+  const starts = [...disputed.filter((button) => !shared.has(button.textContent)), ...disputed];
   starts.push(...within("#timeline"));
-  const start = starts.find((own) => data.phones[own.dataset.phone].matches.length) ?? starts[0];
+  const start = starts.find((button) => data.phones[button.dataset.phone].matches.length) ?? starts[0];
   choose((start ?? document.querySelector(".phone")).dataset.phone);
 })();

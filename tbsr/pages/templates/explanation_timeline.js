@@ -19,7 +19,7 @@ const timeline = (() => {
     scale = Math.max(Math.min(wanted, CLOSEST), room() / data.seconds);
     sheet.style.width = `${ticks.offsetLeft + Math.floor(scale * data.seconds)}px`;
     view.scrollLeft = middle * scale - room() / 2;
-    const step = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10].find((own) => own * scale >= 60) ?? 20;
+    const step = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10].find((seconds) => seconds * scale >= 60) ?? 20;
     ticks.replaceChildren();
     for (let n = 0; n * step < data.seconds; n++) {
       const tick = ticks.appendChild(document.createElement("span"));

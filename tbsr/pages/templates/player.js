@@ -1,4 +1,4 @@
-// The page's one player. It marks the button and the word of whichever utterance is being heard.
+// The page's one player. It marks the button and the word of whichever utterance is playing.
 const player = {
   audio: $("audio"),
   row: null,
@@ -26,13 +26,13 @@ const player = {
     $("player").hidden = true;
   },
 
-  hears(row) {
+  isPlaying(row) {
     return row === this.row && !this.audio.paused && !this.audio.error;
   },
 
   button(row) {
     if (!row.clip) return null;
-    const state = { class: "play", "aria-label": `Play ${row.id}`, "aria-pressed": this.hears(row) };
+    const state = { class: "play", "aria-label": `Play ${row.id}`, "aria-pressed": this.isPlaying(row) };
     return Object.assign(button("", () => this.toggle(row), state), { row });
   },
 
@@ -43,15 +43,15 @@ const player = {
       this.audio.pause();
     }
     for (const word of document.querySelectorAll(".word.heard")) word.classList.remove("heard");
-    for (const own of document.querySelectorAll("button.play")) {
-      own.setAttribute("aria-pressed", this.hears(own.row));
-      if (!this.hears(own.row)) continue;
-      for (const word of own.closest("tbody").querySelectorAll("button.word")) {
+    for (const button of document.querySelectorAll("button.play")) {
+      button.setAttribute("aria-pressed", this.isPlaying(button.row));
+      if (!this.isPlaying(button.row)) continue;
+      for (const word of button.closest("tbody").querySelectorAll("button.word")) {
         word.classList.toggle("heard", word.timing[0] <= time && time < word.timing[1]);
       }
     }
     cancelAnimationFrame(this.frame);
-    if (this.hears(this.row)) this.frame = requestAnimationFrame(() => this.follow());
+    if (this.isPlaying(this.row)) this.frame = requestAnimationFrame(() => this.follow());
   },
 };
 

@@ -32,7 +32,7 @@ function explainCommand(row) {
 function notes(row) {
   const advice = adviceOf(row);
   const unknown = [...new Set(row.unknown?.values())];
-  const named = unknown.slice(0, 10).flatMap((own) => [el("b", null, own.word), ` ${own.reason}. `]);
+  const named = unknown.slice(0, 10).flatMap((oov) => [el("b", null, oov.word), ` ${oov.reason}. `]);
   const more = unknown.length > 10 ? `${whole(unknown.length - 10)} more are outside the vocabulary. ` : "";
   return [
     advice && el("p", { class: "cause" }, el("b", null, `${advice.title}. `), `${advice.meaning} `, named, more, cure(advice)),
@@ -51,7 +51,7 @@ function showCauses(set, list) {
     noun: "causes",
     columns: [
       { title: "Cause", value: ({ advice }) => advice.title, cell: name },
-      { ...counted("Utterances", count), cell: (own) => barred(whole(count(own)), count(own) / (wrong.length || 1)) },
+      { ...counted("Utterances", count), cell: (cause) => barred(whole(count(cause)), count(cause) / (wrong.length || 1)) },
       counted("Errors", ({ rows }) => sum(rows, (row) => only(row).errors), "All the word errors in those utterances"),
       { title: "Meaning", value: ({ advice }) => advice.meaning, cell: ({ advice }) => [advice.meaning, el("div", { class: "faint" }, cure(advice))] },
     ],
@@ -60,28 +60,28 @@ function showCauses(set, list) {
 
 function showConfusions(set, list) {
   const times = (label) => ({
-    ...counted("Times", (own) => own.places.length),
-    cell: (own) => link(whole(own.places.length), () => list.visitPlaces(label(own), own.places), { "aria-label": `${label(own)}: ${own.places.length}` }),
+    ...counted("Times", (entry) => entry.places.length),
+    cell: (entry) => link(whole(entry.places.length), () => list.visitPlaces(label(entry), entry.places), { "aria-label": `${label(entry)}: ${entry.places.length}` }),
   });
-  const pair = (own) => `${visible(own.ref)} → ${visible(own.hyp)}`;
+  const pair = (confusion) => `${visible(confusion.ref)} → ${visible(confusion.hyp)}`;
   const word = (title, key) => ({
     title,
-    value: (own) => own[key],
-    cell: (own) => (own[key] == null ? "***" : link(visible(own[key]), () => list.visitPlaces(pair(own), own.places), { tabindex: -1 })),
+    value: (confusion) => confusion[key],
+    cell: (confusion) => (confusion[key] == null ? "***" : link(visible(confusion[key]), () => list.visitPlaces(pair(confusion), confusion.places), { tabindex: -1 })),
   });
-  const kind = { title: "Kind", value: (own) => own.kind, cell: (own) => el("span", { class: `tag ${own.kind}` }, own.kind) };
+  const kind = { title: "Kind", value: (confusion) => confusion.kind, cell: (confusion) => el("span", { class: `tag ${confusion.kind}` }, confusion.kind) };
   new Table($("confusion-table"), {
     noun: "confusions",
     sort: "Times",
-    text: (own) => `${pair(own)} ${own.kind}`,
+    text: (confusion) => `${pair(confusion)} ${confusion.kind}`,
     columns: [word("Said", "ref"), word("Recognised", "hyp"), kind, times(pair)],
   }).show(set.confusions);
   $("unknown").hidden = !set.unknown.length;
   new Table($("unknown-table"), {
     noun: "words",
     sort: "Times",
-    text: (own) => `${own.word} ${own.reason}`,
-    columns: [{ title: "Word", value: (own) => own.word }, { title: "Why", value: (own) => own.reason }, times((own) => own.word)],
+    text: (oov) => `${oov.word} ${oov.reason}`,
+    columns: [{ title: "Word", value: (oov) => oov.word }, { title: "Why", value: (oov) => oov.reason }, times((oov) => oov.word)],
   }).show(set.unknown);
 }
 
@@ -102,8 +102,8 @@ function groupColumns(groups) {
 
 function showReport(set) {
   const rows = set.utterances;
-  for (const own of set.unknown) {
-    for (const [number, place] of own.places) (rows[number].unknown ??= new Map()).set(place, own);
+  for (const oov of set.unknown) {
+    for (const [number, place] of oov.places) (rows[number].unknown ??= new Map()).set(place, oov);
   }
   const has = (label, key) => [label, (row) => only(row)[key] > 0];
   const lowest = (row) => only(row).timings?.reduce((least, timing) => Math.min(least, timing[2]), 1);

@@ -45,10 +45,10 @@ class Pager {
       const part = `${whole(this.start + 1)}–${whole(this.stop)} of `;
       const noun = this.count === 1 ? this.noun.slice(0, -1) : this.noun;
       range.textContent = `${this.last ? part : ""}${whole(this.count)} ${noun}`;
-      buttons.forEach((own, index) => {
-        own.hidden = !this.last;
+      buttons.forEach((button, index) => {
+        button.hidden = !this.last;
         // A button that is really disabled would drop the keyboard's focus.
-        own.setAttribute("aria-disabled", this.page === (index < 2 ? 0 : this.last));
+        button.setAttribute("aria-disabled", this.page === (index < 2 ? 0 : this.last));
       });
     }
   }

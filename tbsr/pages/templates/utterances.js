@@ -6,7 +6,7 @@ const genderOf = (row) => GENDERS.get(row.gender) ?? "not given";
 function prepare(row) {
   const line = (words) => words.filter((word) => word != null).join(data.unit.separator);
   row.words = sum(row.ref, (word) => word != null);
-  row.text = searchable([row.id, row.speaker, line(row.ref), ...row.outputs.map((own) => line(own.words))].join("\n"));
+  row.text = searchable([row.id, row.speaker, line(row.ref), ...row.outputs.map((output) => line(output.words))].join("\n"));
   for (const output of row.outputs) {
     for (const kind in KINDS) output[kind] = output.kinds.split(kind).length - 1;
     output.errors = output.S + output.I + output.D;
@@ -50,7 +50,7 @@ class Utterances {
       expand: (row) => [
         alignment(row, this.places?.get(row) ?? marks?.(row)),
         row.problem && el("p", { class: "notice" }, row.problem),
-        row.outputs.some((own) => own.missing) && el("p", { class: "notice" }, "There is no hypothesis for this utterance."),
+        row.outputs.some((output) => output.missing) && el("p", { class: "notice" }, "There is no hypothesis for this utterance."),
         ...(notes?.(row) ?? []),
       ],
     });
@@ -79,7 +79,7 @@ class Utterances {
   choose(name, label) {
     this.clear();
     const menu = this.menus.get(name);
-    menu.selectedIndex = menu.choices.findIndex(([own]) => own === label) + 1;
+    menu.selectedIndex = menu.choices.findIndex(([choice]) => choice === label) + 1;
     this.refresh();
   }
 
@@ -93,7 +93,7 @@ class Utterances {
   visitPlaces(label, places) {
     this.clear();
     const groups = groupBy(places, ([number]) => this.rows[number]);
-    this.places = new Map([...groups].map(([row, own]) => [row, new Set(own.map(([, place]) => place))]));
+    this.places = new Map([...groups].map(([row, found]) => [row, new Set(found.map(([, place]) => place))]));
     this.chip.textContent = label;
     this.refresh();
     this.arrive();
@@ -128,14 +128,14 @@ class Utterances {
       root.hidden = !shown;
       if (!shown) return;
       const groups = [...groupBy(this.rows, key)].map(([name, rows]) => ({ name, rows, words: sum(rows, (row) => row.words) }));
-      const own = [
+      const groupColumns = [
         { title, value: (group) => group.name, cell: (group) => link(group.name, () => this.visit(title, group.name)) },
         ...more,
         counted("Utterances", (group) => group.rows.length),
         counted(lengthTitle, (group) => group.words),
         ...columns(groups),
       ];
-      new Table(root, { noun: `${title.toLowerCase()}s`, columns: own, sort, ...options }).show(groups);
+      new Table(root, { noun: `${title.toLowerCase()}s`, columns: groupColumns, sort, ...options }).show(groups);
     };
     const gender = { title: "Gender", value: (group) => genderOf(group.rows[0]) };
     const speakers = counted("Speakers", (group) => new Set(group.rows.map((row) => row.speaker)).size);
