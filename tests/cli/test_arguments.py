@@ -14,7 +14,7 @@ from tbsr.errors import TbsrError
 from tbsr.report import clips
 from tbsr.settings.config import load_settings
 
-RECIPES = Path(__file__).parents[1] / "recipes"
+RECIPES = Path(__file__).parents[2] / "recipes"
 
 
 def parse(line):
