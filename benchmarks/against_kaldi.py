@@ -2,7 +2,7 @@
 
     python benchmarks/against_kaldi.py CORPUS WORK --kaldi PROGRAMS RECIPE [--beams N]
 
-CORPUS is a LibriSpeech task with a dev set, lm.arpa.gz, and a lexicon.txt of words and phones alone.
+CORPUS is a LibriSpeech task with a dev set, lm.arpa.gz, and a lexicon.txt of only words and phones.
 PROGRAMS is the folder of Kaldi's and OpenFst's programs, and RECIPE is Kaldi's egs/wsj/s5.
 
 WORK gets the task as WAV files in task/, which other benchmarks take as TASK, and curve.png. It
