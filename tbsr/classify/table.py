@@ -44,7 +44,7 @@ def read_table(
     decimal: str | None = None,
     header: bool | None = None,
 ) -> Table:
-    """Read a table in any of the forms of docs/tables.md.
+    """Read a table in any of the forms of docs/classifier.md.
 
     Columns are given by name or by position from 1. `label` is the class (default: the last
     column), `ignore` are left out, `keep` are features even if they look like ids, and

@@ -7,7 +7,7 @@ from tbsr.settings.sections import within
 
 @dataclass(frozen=True)
 class EsetSettings:
-    """The states, eta and the slope are the paper's. docs/study-eset.md says how the rest arose."""
+    """The states, eta and the slope are the paper's. docs/studies.md says how the rest arose."""
 
     states: int = within(16, 1, 100)
     passes: int = within(100, 1, 100_000)
