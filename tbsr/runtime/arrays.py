@@ -43,8 +43,11 @@ def kernel(function: Function, **options: Any) -> Function:
 
 
 def leaf(function: Function) -> Function:
-    """A kernel that allocates nothing, and so need not count references to its arrays."""
-    return kernel(function, _nrt=False)
+    """A small kernel that others call in their inner loops.
+
+    Once it is inlined, numba can drop the atomic counting of references to its arrays.
+    """
+    return kernel(function, forceinline=True)
 
 
 @leaf
