@@ -1,9 +1,13 @@
-"""Settings to and from TOML files, ``--set`` options and plain tables."""
+"""Settings to and from TOML files, ``--set`` options and plain tables.
+
+msgspec would load in 10 ms, but its errors give neither the line nor the allowed values, and
+wording those is most of this module.
+"""
 
 import difflib
 import logging
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import Field, asdict, fields, replace
 from functools import reduce
 from pathlib import Path
@@ -22,6 +26,12 @@ AUTO = "auto"
 COMMAND = "command"
 
 Table = dict[str, dict[str, Any]]
+
+_FIELDS = {
+    f"{section}.{field.name}": field
+    for section, defaults in vars(Settings()).items()
+    for field in fields(defaults)
+}
 
 
 def load_settings(paths: Path | Sequence[Path] | None, assignments: Sequence[str] = ()) -> Settings:
@@ -115,22 +125,17 @@ def _parse(text: str) -> Any:
 
 
 def _assign(settings: Settings, name: str, value: Any) -> Settings:
-    known = {
-        f"{section.name}.{field.name}": field
-        for section in fields(settings)
-        for field in fields(getattr(settings, section.name))
-    }
-    if name not in known:
-        raise TbsrError(f"there is no setting {name}; {_suggest(name, known)}")
+    if name not in _FIELDS:
+        raise TbsrError(f"there is no setting {name}; {_suggest(name)}")
     section, key = name.split(".")
-    updated = replace(getattr(settings, section), **{key: _check(name, known[name], value)})
+    updated = replace(getattr(settings, section), **{key: _check(name, _FIELDS[name], value)})
     return replace(settings, **{section: updated})
 
 
-def _suggest(name: str, known: Collection[str]) -> str:
-    same_key = [other for other in known if other.split(".")[1] == name.split(".")[-1]]
-    close = difflib.get_close_matches(name, same_key or known, n=1, cutoff=0.9) or same_key
-    close = close or difflib.get_close_matches(name, known, n=1)
+def _suggest(name: str) -> str:
+    same_key = [other for other in _FIELDS if other.split(".")[1] == name.split(".")[-1]]
+    close = difflib.get_close_matches(name, same_key or _FIELDS, n=1, cutoff=0.9) or same_key
+    close = close or difflib.get_close_matches(name, _FIELDS, n=1)
     return f"did you mean {' or '.join(close)}?" if close else "docs/settings.md lists them all"
 
 
