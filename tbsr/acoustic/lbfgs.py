@@ -1,6 +1,6 @@
 """Limited-memory BFGS (Nocedal, 1980), for a problem whose curvature is nearly the identity.
 
-SciPy has it too, but importing that takes longer than recognising a sentence does.
+SciPy has it too, but importing scipy.optimize would add 0.12 s to every short transcription.
 """
 
 from collections import deque

@@ -1,4 +1,7 @@
-"""What a table's cells say: a number, a category, or nothing."""
+"""What a table's cells say: a number, a category, or nothing.
+
+pandas must be told the decimal mark, reads no currency, percent or unit, and takes 0.18 s to load.
+"""
 
 import re
 import unicodedata

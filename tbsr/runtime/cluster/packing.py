@@ -1,7 +1,8 @@
 """Pickles whose large arrays lie in shared files, to be memory-mapped by whoever loads them.
 
 An array keeps its strides and whether it is writable. Those decide which compiled code it meets,
-and so the last bits of a result.
+and so the last bits of a result. Pickle's out-of-band buffers, joblib and distributed all change
+the strides of a slice such as ``a[:, :5]``, so arrays are reduced here; cloudpickle does the rest.
 """
 
 import mmap
