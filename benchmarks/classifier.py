@@ -47,8 +47,6 @@ def large(parameters: str) -> Row:
 
 
 if __name__ == "__main__":
-    rows = [
-        large(parameters) for parameters in ("", "n_neighbors=1")
-    ]  # first: a child inherits our peak memory
+    rows = [large(""), large("n_neighbors=1")]  # first: a child inherits our peak memory
     rows += [against_nca(Path(sys.argv[1], f"{name}.csv")) for name in ("dna", "satimage")]
     sys.exit(report(rows))
