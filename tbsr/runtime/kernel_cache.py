@@ -45,7 +45,7 @@ def cached(dispatcher: Any) -> Any:
             except OSError:  # there is no room for the code, which is in memory by now
                 return load_or_compile(signature)
 
-    dispatcher.compile = compile_in_folder
+    dispatcher.compile = compile_in_folder  # type: ignore[method-assign, assignment]
     return dispatcher
 
 
