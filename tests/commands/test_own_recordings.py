@@ -17,7 +17,7 @@ from tbsr.corpus.prepare import demo
 from tbsr.corpus.utterance import Utterance
 from tbsr.lang.arpa import read_arpa
 
-DEMO = Path(demo.__file__).with_name("demo_data")
+DEMO = Path(demo.__file__).parents[1] / "demo_data"
 #: Its name would lead out of a folder.
 TIER = "../../x"
 
