@@ -9,7 +9,7 @@ from tbsr.errors import TbsrError
 from tbsr.settings.config import from_table, load_settings, to_table, to_toml
 from tbsr.settings.sections import Settings
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 NAMES = [f"{section}.{key}" for section, keys in to_table(Settings()).items() for key in keys]
 
 
