@@ -72,7 +72,8 @@ def test_short_or_untitled_work_shows_nothing(work, capsys, monkeypatch, termina
 
 def test_short_work_imports_neither_tqdm_nor_dask():
     script = (
-        "import sys, tbsr.cluster, tbsr.runtime.parallel as p; sys.stderr.isatty = lambda: True;"
+        "import sys, tbsr.runtime.cluster, tbsr.runtime.parallel as p;"
+        "sys.stderr.isatty = lambda: True;"
         "list(p.Workers().map(abs, range(9), 'title'));"
         "sys.exit(bool({'tqdm', 'dask'} & sys.modules.keys()))"
     )
