@@ -80,7 +80,7 @@ class Recognizer:
 
         def assemble(model: Model) -> "Recognizer":
             chosen = _decoding_settings(model, assignments)
-            components = Components(model.find, chosen, lm_file, lexicon_file)
+            components = Components(model.find, chosen, lm_file, lexicon_file, bool(rescore_file))
             decoder, weights = components.decoder(), fixed_weights(chosen.search, model.weights)
             if unit == "phone":
                 decoder = phoneloop.phone_decoder(decoder, components.inventory)

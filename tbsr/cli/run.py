@@ -27,7 +27,10 @@ def configure(parser: ArgumentParser) -> None:
     about = "data to report on (default: other held-out training speech)"
     add("--test", help=about)
     add = partial(parser.add_argument, type=Path, metavar="FILE")
-    add("--lexicon", help="pronunciations (default: CMUdict's, or else the words' letters)")
+    add(
+        "--lexicon", help="pronunciations, or a word list (default: CMUdict's, or else the letters)"
+    )
+    add("--rules", help="letter-to-sound rules, such as 'ng N', one on each line")
     add("--lm", help="an ARPA model (default: one made from the training transcripts)")
     about = "more text for that default, a sentence on each line"
     add("--lm-text", nargs="+", action="extend", default=[], help=about)
@@ -64,7 +67,9 @@ def _run(arguments: Namespace) -> None:
 
     data = arguments.train, arguments.dev, arguments.test
     language = arguments.lexicon, arguments.lm, arguments.lm_text, arguments.rescore_lm
-    task = read_task(Inputs(*data, *language, arguments.allow_pipes, arguments.tiers), settings)
+    task = read_task(
+        Inputs(*data, *language, arguments.allow_pipes, arguments.tiers, arguments.rules), settings
+    )
     if arguments.rescore_lm:
         from tbsr.decode.lattices.rescoring import import_kenlm
 
@@ -102,7 +107,12 @@ def demo(arguments: Namespace) -> None:
 
     discs, data = arguments.exp / "demo_discs", arguments.exp / "data"
     sets = {"train": [data / "train"], "dev": [data / "dev"], "test": [data / "test"]}
-    language = {"lexicon": data / "lexicon.txt", "lm": data / "lm.arpa", "lm_text": []}
+    language = {
+        "lexicon": data / "lexicon.txt",
+        "lm": data / "lm.arpa",
+        "lm_text": [],
+        "rules": None,
+    }
     with Experiment(arguments.exp).in_use():
         print(SYNTHETIC, flush=True)
         unpack(discs)

@@ -9,17 +9,21 @@ from tbsr.corpus.utterance import Utterance
 
 #: More utterances than this would slow tuning down, and not improve it.
 MOST_HELD_OUT = 400
+#: Of fewer, none can be spared, and the recogniser will mostly meet these same voices.
+FEWEST_SPEAKERS = 6
 
 
 def hold_out(utterances: Sequence[Utterance], share: float) -> list[Utterance]:
     """About this share of the utterances: whole speakers, of each gender in turn.
 
-    With one or two speakers, or none small enough to spare, it is single utterances.
+    With few speakers, or none small enough to spare, it is single utterances.
     """
     wanted = min(max(1, round(share * len(utterances))), MOST_HELD_OUT)
     sizes = Counter(u.speaker for u in utterances)
     genders = {u.speaker: u.gender for u in utterances}
-    shuffled = random.Random(0).sample(sorted(sizes), len(sizes)) if len(sizes) > 2 else []
+    shuffled = (
+        random.Random(0).sample(sorted(sizes), len(sizes)) if len(sizes) >= FEWEST_SPEAKERS else []
+    )
     by_gender = [[s for s in shuffled if genders[s] == gender] for gender in ("f", "m", None)]
     chosen, total = set(), 0
     for speaker in (s for turn in zip_longest(*by_gender) for s in turn if s):

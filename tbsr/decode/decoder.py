@@ -91,10 +91,8 @@ class Decoder:
         if settings.guide == "none":
             costs = self.scorer.state_costs(frames) if has_say else nothing
             return FirstPass(costs, np.empty((0, 3), np.int32), None)
-        weights = Weights(settings.lm_weight, settings.word_penalty, 1.0)
-        beams = Beams(settings.beam, settings.lattice_beam, settings.tokens)
         costs = self.scorer.state_costs(frames)
-        _, phones, runs = recognise(costs, self.tying, self.language, weights, beams)
+        _, phones, runs = recognise(costs, self.tying, self.language, *self.first_pass_search)
         guide = np.column_stack(
             [phones.starts, self.tying.phones_of(phones.triphones), phones.ends]
         )
@@ -134,6 +132,12 @@ class Decoder:
         beams = Beams(settings.beam or beam, settings.lattice_beam, settings.tokens or tokens)
         boundary_beam = float(HUGE) if guided else settings.boundary_beam
         return search(evidence, tying, network, weights, beams, boundary_beam)
+
+    @property
+    def first_pass_search(self) -> tuple[Weights, Beams]:
+        settings = self.settings.select
+        weights = Weights(settings.lm_weight, settings.word_penalty, 1.0)
+        return weights, Beams(settings.beam, settings.lattice_beam, settings.tokens)
 
     @cached_property
     def warping(self) -> Warping:

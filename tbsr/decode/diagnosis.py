@@ -15,7 +15,6 @@ from tbsr.decode.tokenpassing.tokens import Beams
 from tbsr.decode.tokenpassing.traceback import Phones
 from tbsr.lang.language import Language, SearchNetwork
 from tbsr.lang.lexicon import SILENCE
-from tbsr.lang.lookahead import build_lookahead
 from tbsr.lang.ngram import FORBIDDEN, sentence_model
 from tbsr.runtime.arrays import Ints, kernel
 
@@ -57,7 +56,7 @@ def find_cause(
 def forced_language(language: Language, words: Sequence[int]) -> Language:
     """One in which nothing but this sentence may be said, at its usual cost."""
     tree, only = language.network.tree, sentence_model(language.network.ngrams, words)
-    return language._replace(network=SearchNetwork(tree, only, build_lookahead(tree, only)))
+    return language._replace(network=SearchNetwork.of(tree, only))
 
 
 def forced_search(

@@ -27,7 +27,8 @@ from tbsr.lang.pronunciation_probs import endings_of
 from tbsr.lang.swapping import lexicon_for, with_new_words
 from tbsr.metric.sparse import SparseMetric
 from tbsr.model.acoustics import load_aligner, load_hmm
-from tbsr.model.assembly import Components, save_search_network
+from tbsr.model.assembly import Components
+from tbsr.model.languages import load_letter_text, save_open_vocabulary, save_search_network
 from tbsr.model.manifest import Model, write_manifest
 from tbsr.model.parts import Locator, Part, in_folder
 from tbsr.runtime import arrays
@@ -64,7 +65,7 @@ def enrol(
     if out.is_relative_to(model.resolve()):
         raise FileError(out, None, "the old model is never changed; give --out a place outside it")
     check_new_folder(out)
-    components = Components(old.find, old.settings)
+    components = Components(old.find, old.settings, whole_words=True)
     given = lexicon_for(lexicon, components.inventory, components.pron_counts) if lexicon else None
     orthography = components.orthography.keeping(given.spoken_words() if given else ())
     utterances = [replace(u, words=orthography.clean(u.words or ())) for u in utterances]
@@ -155,3 +156,9 @@ def _write_language(
     save_search_network(find, network, pron_counts)
     write_json(find(Part.WORDS), words)
     save_lexicon(find(Part.LEXICON), lexicon)
+    if (letters := components.find(Part.OPEN_VOCABULARY)).exists():
+        speller = replace(components.speller, lexicon=lexicon, pron_counts=pron_counts)
+        said = [components.orthography.spoken(u.words or ()) for u in speech.utterances]
+        unsaid = {*wanted} - {lexicon.find(word) for sentence in said for word in sentence}
+        spelt = speller.language([*said, sorted(unsaid)], load_letter_text(letters))
+        save_open_vocabulary(find(Part.OPEN_VOCABULARY), *spelt)

@@ -43,5 +43,7 @@ def extended_lexicon(
 def _g2p(components: Components, words: Sequence[str]) -> tuple[Lexicon, str]:
     phones, letters = components.inventory.plain, components.settings.prepare.letters
     if components.orthography.spelt:
-        return letter_lexicon(words, letters, components.orthography.marks, phones), "their letters"
+        return letter_lexicon(
+            words, letters, components.orthography.marks, phones, rules=components.orthography.rules
+        ), "their letters"
     return cmu_lexicon(words if set(phones) >= ENGLISH else ()), "CMUdict"

@@ -55,7 +55,7 @@ def explain(
         reading = segment.reading(lattice, phones, segment.selection.floors, best=True)
         found.append(_Found(segment, lattice, reading))
     best, said = in_a_row([part.reading for part in found]), tuple(reference or ())
-    numbers = decoder.language.numbers(said)
+    tokens = decoder.language.tokens_of(said)
     cause, rival = None, None
     if reference is not None and count_errors(said, best.text.split()).errors:
         cause, rival = _reference(found, said)
@@ -69,7 +69,7 @@ def explain(
         rival_is_reference=rival is not None,
         reference=None if reference is None else said,
         cause=cause,
-        unknown_words=tuple(word for word, n in zip(said, numbers, strict=True) if n is None),
+        unknown_words=tuple(word for word, n in zip(said, tokens, strict=True) if None in n),
         arcs=[arc for part in found for arc in _near_arcs(part.segment)],
         graph=to_networkx([part.segment.graph for part in found], explainer.inventory.names),
     )
@@ -105,8 +105,9 @@ def _forced(segment: MatchedSegment, said: Sequence[str]) -> Reading | None:
     """The reading of these words. If the phone graph lacks them, they get a graph of their own."""
     decoder, weights = segment.explainer.decoder, segment.explainer.weights
     floors = segment.selection.floors
-    words = [word for word in decoder.language.numbers(said) if word is not None]
-    if len(words) < len(said):
+    numbers = decoder.language.numbers(said)
+    words = [word for word in numbers if word is not None]
+    if len(words) < len(numbers):
         return None
     language = forced_language(decoder.language, words)
     if not (result := forced_search(decoder, language, segment.evidence, weights)):

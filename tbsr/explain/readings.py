@@ -20,6 +20,7 @@ from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.positions import Inventory
 from tbsr.lang.prefix_tree import PAUSE
+from tbsr.lang.ties import word_slices
 from tbsr.model.assembly import Components
 from tbsr.runtime.arrays import Floats, Ints
 from tbsr.templates.index import Queries
@@ -74,13 +75,15 @@ class MatchedSegment:
         )
         costs = np.column_stack([templates, weights.hmm_weight * hmm]).tolist()
         spans, words = iter(timed_words(lattice, weights, spellings)), []
-        for arc in path[:-1].tolist():  # the last arc is the sentence's end
-            rows = np.flatnonzero(phones.arcs == arc).tolist()
+        arcs = path[:-1].tolist()  # the last arc is the sentence's end
+        tokens = ["" if word == PAUSE else spellings[word] for word in lattice.words[arcs]]
+        for word in word_slices(tokens):
+            rows = np.flatnonzero(np.isin(phones.arcs, arcs[word])).tolist()
+            share = sum(language[arc] for arc in arcs[word]) / len(rows)
             word_phones = [
-                self._phone(phones, row, Shares._make([*costs[row], language[arc] / len(rows)]))
-                for row in rows
+                self._phone(phones, row, Shares._make([*costs[row], share])) for row in rows
             ]
-            span = None if lattice.words[arc] == PAUSE else next(spans)
+            span = next(spans) if tokens[word.start] else None
             text, confidence = (
                 (span.text, span.confidence if best else None) if span else (None, None)
             )

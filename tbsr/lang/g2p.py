@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 
-from tbsr.errors import TbsrError
+from tbsr.errors import FileError, TbsrError
 from tbsr.lang.lexicon import MAX_PHONES, Lexicon, lexicon_of
 from tbsr.limits import PRONUNCIATION, VOCABULARY
-from tbsr.text.orthography import SCRIPT_JOINERS, split_letters
-from tbsr.text.words import fold
+from tbsr.text.orthography import SCRIPT_JOINERS, Rules, split_letters
+from tbsr.text.reading import read_lines
+from tbsr.text.words import fold, split_words
 
 #: Marks of length, aspiration and the like, which belong to the letter before them.
 _AFTER_LETTER = ":\u00b7\u02d0\u02d1\ua789\u02b0\u02b2\u02b7\u05f3"
@@ -48,14 +50,16 @@ def letter_lexicon(
     marks: str,
     known: Collection[str] = (),
     unseen: Iterable[str] = (),
+    rules: Rules = (),
 ) -> Lexicon:
-    """Each letter is a phone. `letters` lists those of several characters, such as ``ng``.
+    """Each letter is a phone, unless a rule says otherwise. `letters` lists those like ``ng``.
 
     An accent stays with its letter, unless that makes too many phones, or is one that the `known`
     phones keep apart. A number, or a word with a sign such as $, has no pronunciation. Nor has one
     of the words `unseen` in training that needs a phone of its own, which could never be learnt.
     """
-    longer = sorted(map(_decomposed, split_letters(letters)), key=len, reverse=True)
+    sounds = {_decomposed(spelling): phones.split() for spelling, phones in rules}
+    longer = _longer_letters(letters, rules)
     letter = re.compile("|".join([*map(re.escape, longer), "."]))
     elided = [bool(_ELIDED.fullmatch(fold(word))) for word in words if "'" in word]
     if 2 * sum(elided) > len(elided) and "'" not in longer:  # it is no glottal stop here
@@ -63,17 +67,48 @@ def letter_lexicon(
     for apart in (False, True):
         if known and not apart and any(unicodedata.combining(name[0]) for name in known):
             continue
-        ways = {word: _pronounce(word, letter, marks, apart) for word in words}
+        ways = {word: _pronounce(word, letter, sounds, marks, apart) for word in words}
         phones = {phone for variants in ways.values() for way in variants for phone in way}
         if len(phones) <= MAX_PHONES:
             more = {
-                w: [*filter(phones.issuperset, _pronounce(w, letter, marks, apart))] for w in unseen
+                w: [*filter(phones.issuperset, _pronounce(w, letter, sounds, marks, apart))]
+                for w in unseen
             }
             return lexicon_of(ways | more, phones)
     raise TbsrError(
         f"the text has {len(phones)} letters, and the limit is {MAX_PHONES} phones; "
         "give pronunciations with --lexicon"
     )
+
+
+def grapheme_splitter(letters: str, rules: Rules = ()) -> Callable[[str], list[str]]:
+    """What divides a word into its letters, each with the accents and marks that follow it."""
+    longer = [
+        re.escape(letter) for letter in _longer_letters(letters, rules) if letter[0].isalpha()
+    ]
+    mark = rf"(?:[\W\d_]|[{_AFTER_LETTER}\u02bc])"
+    grapheme = re.compile(rf"{mark}*(?:{'|'.join([*longer, '.'])}){mark}*", re.IGNORECASE)
+
+    def split(word: str) -> list[str]:
+        parts = grapheme.findall(unicodedata.normalize("NFD", word))
+        return [unicodedata.normalize("NFC", part) for part in parts]
+
+    return cache(split)
+
+
+def read_rules(path: Path) -> Rules:
+    """Letter-to-sound rules as Elpis takes them: lines like ``ng N``. A lone letter is silent."""
+    rules: dict[str, str] = {}
+    for number, line in read_lines(path):
+        spelling, *phones = split_words(line)
+        if not spelling.startswith("#"):
+            earlier = rules.setdefault(fold(spelling), " ".join(phones))
+            if earlier != " ".join(phones):
+                problem = f"an earlier line gives {spelling} the sound {earlier}; keep one of them"
+                raise FileError(path, number, problem)
+    if not any(rules.values()):
+        raise FileError(path, None, "found no rule here; write lines like: ng \u014b")
+    return tuple(sorted(rules.items()))
 
 
 def usual_spellings(sentences: Iterable[Sequence[str]], listed: Iterable[str] = ()) -> list[str]:
@@ -102,15 +137,23 @@ def coverage(said: Mapping[str, int]) -> float:
     return found / max(sum(worded.values()), 1)
 
 
-def _pronounce(word: str, letter: re.Pattern[str], marks: str, apart: bool) -> list[list[str]]:
+def _pronounce(
+    word: str, letter: re.Pattern[str], sounds: Mapping[str, list[str]], marks: str, apart: bool
+) -> list[list[str]]:
     """An apostrophe or a boundary may be a sound or not, and alignment learns which."""
-    signs = (char for char in word if char not in marks + _SILENT + _AFTER_LETTER + "'.\u055a")
+    signs = (
+        char
+        for char in word
+        if char not in sounds and char not in marks + _SILENT + _AFTER_LETTER + "'.\u055a"
+    )
     unsayable = any(unicodedata.category(char) in ("Sc", "Sm", "So", "Po") for char in signs)
     if unsayable or not any(map(str.isalpha, word)) or len(word) > PRONUNCIATION:
         return []
     phones: list[str] = []
     for symbol in letter.findall(_decomposed(word)):
-        if phones and not apart and (unicodedata.combining(symbol[0]) or symbol in _AFTER_LETTER):
+        if symbol in sounds:
+            phones += sounds[symbol]
+        elif phones and not apart and (unicodedata.combining(symbol[0]) or symbol in _AFTER_LETTER):
             phones[-1] += symbol
         elif symbol not in _SILENT or symbol in marks:
             phones.append(symbol)
@@ -118,6 +161,12 @@ def _pronounce(word: str, letter: re.Pattern[str], marks: str, apart: bool) -> l
     doubtful = {*_BOUNDARIES, *"'" * ("'" not in marks)}
     doubtful |= {"'", "\u02bc"} if _ELIDED.fullmatch(fold(word)) else set()
     return [*filter(None, (phones, [phone for phone in phones if phone not in doubtful]))]
+
+
+def _longer_letters(letters: str, rules: Rules) -> list[str]:
+    """The longest come first."""
+    listed = [*split_letters(letters), *(spelling for spelling, _ in rules)]
+    return sorted(map(_decomposed, listed), key=len, reverse=True)
 
 
 def _decomposed(text: str) -> str:

@@ -1,12 +1,18 @@
 """What can be said: the words, their tree and the language model, as the searches take them."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from tbsr.lang.lexicon import SILENCE
 from tbsr.lang.lookahead import Lookahead, build_lookahead
-from tbsr.lang.ngram import Ngrams
+from tbsr.lang.ngram import FORBIDDEN, Ngrams
 from tbsr.lang.prefix_tree import PAUSE, Ending, PrefixTree, build_tree
+from tbsr.lang.ties import TIE, tied
+from tbsr.runtime.arrays import Bools
 from tbsr.text.words import fold
 
 
@@ -16,19 +22,45 @@ class SearchNetwork(NamedTuple):
     tree: PrefixTree
     ngrams: Ngrams
     lookahead: Lookahead
+    ties: Bools  # (words + 1,) whether each goes on into the next; the last is for a pause
+
+    @classmethod
+    def of(
+        cls, tree: PrefixTree, ngrams: Ngrams, lookahead: Lookahead | None = None
+    ) -> "SearchNetwork":
+        """A token is tied if no pause may follow it."""
+        ties = np.zeros(len(ngrams.unigram), bool)
+        ties[tree.words[tree.costs[:, 1] >= FORBIDDEN]] = True
+        return cls(tree, ngrams, lookahead or build_lookahead(tree, ngrams), ties)
 
 
 class Language(NamedTuple):
-    words: list[str]
+    words: list[str]  # in an open vocabulary, the tokens of `tbsr.lang.ties`
     network: SearchNetwork
 
+    @property
+    def is_open(self) -> bool:
+        return bool(self.network.ties.any())
+
     def numbers(self, said: Iterable[str]) -> list[int | None]:
-        """The number of each word, or None for one that cannot be recognised."""
-        sayable = set(self.network.tree.words.tolist()) - {PAUSE}
-        known = {fold(self.words[word]): word for word in sorted(sayable)}
-        return [known.get(fold(word)) for word in said]
+        """The numbers of the words' tokens in a row. None stands for what cannot be recognised."""
+        return [number for word in self.tokens_of(said) for number in word]
+
+    def tokens_of(self, said: Iterable[str]) -> list[list[int | None]]:
+        """The same for each word apart."""
+        sayable = sorted(set(self.network.tree.words.tolist()) - {PAUSE})
+        known = {_comparable(self.words[word]): word for word in sayable}
+        if not self.is_open:
+            return [[known.get(_comparable(word))] for word in said]
+        letters = sorted({token.removesuffix(TIE) for token in known}, key=len, reverse=True)
+        letter = re.compile("|".join([*map(re.escape, letters), "."]))
+        return [[*map(known.get, tied(letter.findall(_comparable(word))))] for word in said]
 
 
 def build_language(words: list[str], ngrams: Ngrams, endings: Iterable[Ending]) -> Language:
     tree = build_tree(Ending((SILENCE,), PAUSE, (0.0, 0.0)), endings)
-    return Language(words, SearchNetwork(tree, ngrams, build_lookahead(tree, ngrams)))
+    return Language(words, SearchNetwork.of(tree, ngrams))
+
+
+def _comparable(word: str) -> str:
+    return unicodedata.normalize("NFD", fold(word))

@@ -33,7 +33,7 @@ def endings_of(
         said[spelling, phones] += count
         sounds[phones] += count
         pauses[phones] += count * paused
-    usual = (pauses.total() + 1) / (sounds.total() + 2)
+    usual = pause_rate(pron_counts)
     for word, spelling in enumerate(words):
         ways = lexicon.entries.get(spelling, ())
         weights = [said[spelling, way] + LEXICON_EXAMPLES * math.exp(-cost) for way, cost in ways]
@@ -44,6 +44,12 @@ def endings_of(
                 cost = math.log(max(weights) / weight)
                 cost += TIE_BREAK * (1 - (said[spelling, way] + 1) / (sounds[way] + 1))
                 yield Ending(phones, word, (cost - math.log(1 - pause), cost - math.log(pause)))
+
+
+def pause_rate(pron_counts: PronunciationCounts) -> float:
+    """How likely a pause is after any word."""
+    pauses = sum(count for (*_, paused), count in pron_counts.items() if paused)
+    return (pauses + 1) / (pron_counts.total() + 2)
 
 
 def trained_phones(pron_counts: PronunciationCounts) -> set[int]:

@@ -11,20 +11,19 @@ from tbsr.frontend.encoders.encoder import Encoder
 from tbsr.frontend.extraction import FrontEnd
 from tbsr.frontend.mfcc import MfccFilters
 from tbsr.frontend.projection import Projection
-from tbsr.lang.language import Language, SearchNetwork
+from tbsr.lang.language import Language
 from tbsr.lang.lexicon import Lexicon, load_lexicon
-from tbsr.lang.lookahead import Lookahead
-from tbsr.lang.ngram import Ngrams, compile_ngrams
+from tbsr.lang.ngram import compile_ngrams
+from tbsr.lang.open_vocabulary import Speller
 from tbsr.lang.positions import Inventory
-from tbsr.lang.prefix_tree import PrefixTree
 from tbsr.lang.pronunciation_probs import (
     PronunciationCounts,
     load_pronunciation_counts,
-    save_pronunciation_counts,
 )
 from tbsr.lang.swapping import lexicon_for, new_words, swapped_language, with_new_words
 from tbsr.model.acoustics import load_hmm, load_lda_fmllr
-from tbsr.model.parts import Locator, Part
+from tbsr.model.languages import load_language
+from tbsr.model.parts import Locator, Part, in_folder
 from tbsr.runtime import arrays
 from tbsr.runtime.files import read_json
 from tbsr.settings.sections import Settings
@@ -41,6 +40,7 @@ class Components:
     settings: Settings
     other_lm: Path | None = None  # to take the place of the stored one
     other_lexicon: Path | None = None
+    whole_words: bool = False  # leave any open vocabulary aside, as those two do
 
     def front_end(self, encoder_place: str | None = None) -> FrontEnd:
         """`encoder_place` is where the encoder is now, if it has moved."""
@@ -96,26 +96,21 @@ class Components:
 
     @cached_property
     def language(self) -> Language:
+        letters = self.find(Part.OPEN_VOCABULARY)
+        if letters.exists() and not (self.other_lm or self.other_lexicon or self.whole_words):
+            return load_language(in_folder(letters))
         if self.other_lm:
             model = compile_ngrams(self.other_lm, self.lexicon)
             return swapped_language(*model, self.lexicon, self.pron_counts)
-        words, ngrams = (
-            read_json(self.find(Part.WORDS)),
-            arrays.load(self.find(Part.NGRAMS), Ngrams),
-        )
+        stored = load_language(self.find)
         if self.other_lexicon:
             new = new_words(load_lexicon(self.find(Part.LEXICON)), self.lexicon)
-            model = with_new_words(words, ngrams, new)
+            model = with_new_words(stored.words, stored.network.ngrams, new)
             return swapped_language(*model, self.lexicon, self.pron_counts)
-        tree = arrays.load(self.find(Part.PREFIX_TREE), PrefixTree)
-        lookahead = arrays.load(self.find(Part.LM_LOOKAHEAD), Lookahead)
-        return Language(words, SearchNetwork(tree, ngrams, lookahead))
+        return stored
 
-
-def save_search_network(
-    find: Locator, network: SearchNetwork, pron_counts: PronunciationCounts
-) -> None:
-    """All but its n-grams."""
-    arrays.save(find(Part.PREFIX_TREE), network.tree)
-    arrays.save(find(Part.LM_LOOKAHEAD), network.lookahead)
-    save_pronunciation_counts(find(Part.PRONUNCIATION_COUNTS), pron_counts)
+    @property
+    def speller(self) -> Speller:
+        return Speller(
+            self.orthography, self.settings.prepare, self.inventory, self.lexicon, self.pron_counts
+        )

@@ -27,6 +27,7 @@ class Part(Enum):
     PRONUNCIATION_COUNTS = "habits.json", "metric", True
     PREFIX_TREE = "tree", "metric", True
     LM_LOOKAHEAD = "lookahead", "metric", True
+    OPEN_VOCABULARY = "letters", "metric", True  # only if there is one
     METRIC = "metric", "metric", True
     INDEX = "index", "metric", True
     UTTERANCES = "utterances.json", "search", False

@@ -14,13 +14,15 @@ def digests_of(task: Task) -> dict[str, str]:
     def of(utterances: Sequence[Utterance]) -> str:
         return digest([replace(u, source=audio_digest[u.source]) for u in utterances])
 
-    orthography, lexicon, path, _ = task.lexicon_setup
+    orthography, lexicon, path, _, listed = task.lexicon_setup
     rules = replace(orthography, kept=frozenset(), noises=frozenset()), sorted(orthography.kept)
     texts = [inputs.lm] if inputs.lm else inputs.lm_texts
     tests = {name: subset for name, subset in task.tests.items() if not is_held_out(name)}
     return {
         "lexicon": digest([file_digest(path) if path else lexicon, rules]),
-        "language model": digest([bool(inputs.lm), *map(file_digest, texts)]),
+        "language model": digest(
+            [bool(inputs.lm), task.may_be_open, listed, *map(file_digest, texts)]
+        ),
         "rescoring model": file_digest(inputs.rescore_lm) if inputs.rescore_lm else "none",
         "training data": of(task.train),
         "training paths": digest([u.source for u in task.train]),

@@ -11,7 +11,7 @@ from tbsr.corpus.pooling import pooled
 from tbsr.corpus.utterance import Utterance, as_id, check_utterance
 from tbsr.errors import FileError, TbsrError
 from tbsr.lang.compression import check_size
-from tbsr.lang.lexicon_setup import generate_lexicon, given_lexicon
+from tbsr.lang.lexicon_setup import set_up_lexicon
 from tbsr.pipeline.task import DEV, HELD_OUT, HELD_OUT_TEST, TRAIN, Inputs, Task
 from tbsr.settings.sections import Settings
 
@@ -27,7 +27,7 @@ def read_task(inputs: Inputs, settings: Settings) -> Task:
 
     if inputs.lm and inputs.lm_texts:
         raise TbsrError("--lm-text is for the language model that tbsr makes; leave out it or --lm")
-    for path in filter(None, (inputs.lexicon, inputs.lm, *inputs.lm_texts, inputs.rescore_lm)):
+    for path in inputs.language_files:
         if not path.is_file():
             raise FileError(path, None, "there is no such file; check the path")
     if inputs.lm:
@@ -48,15 +48,19 @@ def read_task(inputs: Inputs, settings: Settings) -> Task:
     tuning = dev or hold_out(rest, settings.align.held_out)
 
     transcripts = [u.words or () for u in train]
-    if inputs.lexicon:
-        lexicon_setup = given_lexicon(inputs.lexicon, transcripts, settings.prepare)
-    else:
-        lexicon_setup = generate_lexicon(transcripts, inputs.lm_texts, inputs.lm, settings.prepare)
+    language = inputs.lexicon, inputs.rules, inputs.lm_texts, inputs.lm
+    lexicon_setup = set_up_lexicon(transcripts, settings.prepare, *language)
     train = [replace(u, words=lexicon_setup.orthography.clean(u.words or ())) for u in train]
     tests = {name: scored(test_set) for name, test_set in tests.items()}
-    return Task(
+    task = Task(
         train, DEV if inputs.dev else HELD_OUT, scored(tuning), tests, lexicon_setup, inputs
     )
+    if settings.prepare.vocabulary == "open" and not task.may_be_open:
+        cure = (
+            "leave out --lm, --rescore-lm and a --lexicon of phones, and set prepare.phones=letters"
+        )
+        raise TbsrError(f"an open vocabulary is spelt by letters; {cure}")
+    return task
 
 
 def _names(folders: Sequence[Path]) -> list[str]:

@@ -78,15 +78,15 @@ def _oov_words(job: Job, name: str) -> dict[str, str]:
     """Why the recogniser cannot output some of the words of a set."""
     components, utterances = select.components_for(job, name), job.task.evaluated[name]
     said = list({fold(word) for utterance in utterances for word in utterance.words or ()})
-    numbers = zip(said, components.language.numbers(said), strict=True)
+    numbers = zip(said, components.language.tokens_of(said), strict=True)
     listed = set(map(fold, components.language.words))
 
     def reason(word: str) -> str:
-        if word in listed:
+        if word in listed or components.language.is_open:
             return "has a phone that the training speech lacks"
         return f"is not in the {'language model' if components.lexicon.find(word) else 'lexicon'}"
 
-    return {word: reason(word) for word, number in numbers if number is None}
+    return {word: reason(word) for word, tokens in numbers if None in tokens}
 
 
 def _plots(job: Job, weights: Weights) -> list[Plot]:

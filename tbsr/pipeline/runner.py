@@ -78,7 +78,7 @@ class Run:
                     log.info("%s", step)
                     self.experiment.adopt(step.stage, step.donor)
                 self.experiment.publish(step.stage)
-                if step.stage == STAGES[0] and not self.task.inputs.lexicon:
+                if step.stage == STAGES[0] and not self.task.lexicon_setup.path:
                     self._offer_lexicon()
             if all(step.action == "keep" for step in steps):
                 log.info("%s is up to date", self.experiment.root)

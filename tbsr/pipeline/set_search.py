@@ -48,7 +48,7 @@ class SetSearch:
         job, decoder, lattices = self._job, self._decoder, self._search(weights)
         lexicon, firsts = prepare.load_lexicon(job), offsets_of(self._segments.counts)
         vocabulary = list({word for u in self.utterances for word in u.words or ()})
-        numbers = dict(zip(vocabulary, decoder.language.numbers(vocabulary), strict=True))
+        numbers = dict(zip(vocabulary, decoder.language.tokens_of(vocabulary), strict=True))
         texts = [hypothesis.text for hypothesis in hypotheses]
 
         def examine(number: int) -> dict[str, Any]:
@@ -58,7 +58,7 @@ class SetSearch:
                 return {**Oracle(0, 0)._asdict(), "cause": "unknown" if wrong else None}
             stretches = graph.load_graph(job, self._name, segment).stretches
             oracle = graph_oracle(stretches, len(lexicon.phones), pronounce(said, lexicon))
-            words, cause = [numbers[word] for word in said], None
+            words, cause = [number for word in said for number in numbers[word]], None
             if wrong:
                 cause = find_cause(
                     decoder, self._evidence(segment), lattices[segment], weights, words

@@ -25,6 +25,11 @@ class Inputs(NamedTuple):
     rescore_lm: Path | None = None
     allow_pipes: bool = False
     tiers: Sequence[str] = ()
+    rules: Path | None = None
+
+    @property
+    def language_files(self) -> list[Path]:
+        return [*filter(None, (self.lexicon, self.rules, self.lm, *self.lm_texts, self.rescore_lm))]
 
 
 @dataclass(frozen=True)
@@ -59,9 +64,17 @@ class Task:
     @property
     def files(self) -> set[Path]:
         """The lexicon, the language models and their text, and the recordings."""
-        inputs = self.inputs
-        named = inputs.lexicon, inputs.lm, *inputs.lm_texts, inputs.rescore_lm
-        return {*filter(None, named), *map(Path, self.audio_digests)}
+        return {*self.inputs.language_files, *map(Path, self.audio_digests)}
+
+    @property
+    def is_spelt(self) -> bool:
+        """Whether pronunciations come from the letters. Tuning then counts characters."""
+        return self.lexicon_setup.orthography.spelt
+
+    @property
+    def may_be_open(self) -> bool:
+        """Whether the vocabulary may be. A user's language model is of whole words."""
+        return self.is_spelt and not (self.inputs.lm or self.inputs.rescore_lm)
 
     @property
     def fit(self) -> list[bool]:

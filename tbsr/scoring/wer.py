@@ -64,7 +64,11 @@ def percent(count: int, total: int) -> float:
 
 def spell_out(transcripts: Transcripts) -> dict[str, str]:
     """Each as a sequence of characters, for the character error rate. A space parts the words."""
-    return {name: fold(" ".join(words)) for name, words in transcripts.items()}
+    return {name: characters_of(words) for name, words in transcripts.items()}
+
+
+def characters_of(words: Sequence[str]) -> str:
+    return fold(" ".join(words))
 
 
 def count_errors(ref: Sequence[str], hyp: Sequence[str]) -> Counts:

@@ -13,6 +13,8 @@ from tbsr.text.markup import IGNORED, decode_entities, without_markup, without_t
 from tbsr.text.words import PLAIN, fold, split_words
 
 Words = tuple[str, ...]
+#: Letter-to-sound rules: a spelling, and its phones with spaces between them.
+Rules = tuple[tuple[str, str], ...]
 
 _TAG = re.compile(
     r"(?<!\w)(\[[^][]{1,40}]|<[^<>]{1,40}>|\{[^{}]{1,40}}|\(\([^()]{0,40}\)\)|\+\+\w{1,40}\+\+"
@@ -48,6 +50,7 @@ class Orthography:
     noises: frozenset[str] = frozenset()  # the same, but they are not speech
     cleans: bool = True
     spelt: bool = False  # the model's phones are letters
+    rules: Rules = ()  # or come from the letters by these
 
     def clean(self, words: Iterable[str]) -> Words:
         """Without markup and punctuation. A tag such as ``[door slams]`` becomes one token."""
@@ -153,6 +156,7 @@ def save_orthography(path: Path, orthography: Orthography) -> None:
 
 def load_orthography(path: Path) -> Orthography:
     stored = read_json(path)
+    stored["rules"] = tuple(map(tuple, stored.get("rules", ())))
     return Orthography(**stored | {key: frozenset(stored[key]) for key in ("kept", "noises")})
 
 

@@ -60,7 +60,7 @@ def test_an_arcs_phones_spell_its_word_and_their_runs_add_up_to_its_cost(world):
 
 
 def test_the_language_look_ahead_is_a_bound_and_mostly_exact(world):
-    tree, ngrams, lookahead = world.language.network
+    tree, ngrams, lookahead, _ = world.language.network
     gaps, memo = [], new_memo(tree)
     parents = np.searchsorted(tree.children, np.arange(len(tree.phones)), side="right") + ROOT
     for state in reversed(range(len(ngrams.backoff_state))):

@@ -19,6 +19,7 @@ from tbsr.decode.lattices.lattice import (
 )
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.prefix_tree import PAUSE
+from tbsr.lang.ties import joined, word_slices
 from tbsr.runtime.arrays import Floats, group_by
 from tbsr.text.arguments import as_count
 
@@ -50,7 +51,8 @@ def posteriors(lattice: Lattice, costs: Floats) -> Floats:
 
 def timed_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> list[Span]:
     """The best path's words. A confidence is the chance that the word is there, on average over
-    its frames, whatever its neighbours and its exact boundaries."""
+    its frames, whatever its neighbours and its exact boundaries. A word that is spelt out has the
+    confidence of its weakest letter."""
     costs = arc_costs(lattice, weights)
     starts, ends = lattice.times[lattice.sources], lattice.times[lattice.targets]
     chances, found = posteriors(lattice, costs), []
@@ -63,7 +65,16 @@ def timed_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) ->
             confidence = min(float(chances[same] @ shared.clip(0) / (ends[arc] - starts[arc])), 1.0)
             times = int(starts[arc]) / FRAMES_PER_SECOND, int(ends[arc]) / FRAMES_PER_SECOND
             found.append(Span(spellings[word], *times, confidence))
-    return found
+    tokens = [span.text for span in found]
+    return [
+        Span(
+            text,
+            found[word][0].start,
+            found[word][-1].end,
+            min(s.confidence or 0.0 for s in found[word]),
+        )
+        for text, word in zip(joined(tokens), word_slices(tokens), strict=True)
+    ]
 
 
 def sentences(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> Iterator[Sentence]:
@@ -99,7 +110,7 @@ def _spell(history: int, histories: Sequence[tuple[int, str]]) -> list[str]:
     while history >= 0:
         history, word = histories[history]
         words.append(word)
-    return words[::-1]
+    return joined(words[::-1])
 
 
 class Alternatives(NamedTuple):

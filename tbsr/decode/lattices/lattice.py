@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbsr.lang.prefix_tree import PAUSE
+from tbsr.lang.ties import joined
 from tbsr.runtime.arrays import HUGE, Bools, Floats, Ints, kernel, offsets_of
 from tbsr.settings.sections import SearchSettings
 
@@ -65,7 +66,7 @@ def cheapest_path(sources: Ints, targets: Ints, costs: Floats) -> Ints:
 def best_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> list[str]:
     """The words of the cheapest path."""
     words = lattice.words[best_path(lattice, arc_costs(lattice, weights))]
-    return [spellings[word] for word in words.tolist() if word != PAUSE]
+    return joined([spellings[word] for word in words.tolist() if word != PAUSE])
 
 
 def least_costs(lattice: Lattice, costs: Floats) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
-"""Choosing the search's weights by the word errors that they give on lattices."""
+"""Choosing the search's weights by the errors that they give on lattices."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
+from tbsr.corpus.utterance import Utterance
 from tbsr.decode.lattices.lattice import (
     Lattice,
     Weights,
@@ -18,7 +19,8 @@ from tbsr.decode.lattices.lattice import (
     fixed_weights,
 )
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.scoring.wer import count_errors, percent
+from tbsr.lang.ties import joined
+from tbsr.scoring.wer import characters_of, count_errors, percent
 from tbsr.settings.sections import SearchSettings
 
 FIRST_GUESS = Weights(lm_weight=26.0, word_penalty=20.0, hmm_weight=0.5)
@@ -31,10 +33,31 @@ HMM_STEPS = 0.1 * np.arange(-3, 4)
 LONG_MOVE, MOVE_ERRORS = Weights(10.0, 40.0, 0.3), 2
 
 
+class References(NamedTuple):
+    """What was said in each utterance, and how errors in that are counted."""
+
+    sentences: Sequence[Sequence[str]]
+    by_characters: bool = False
+
+    @classmethod
+    def of(cls, utterances: Iterable[Utterance], by_characters: bool) -> "References":
+        return cls([u.words or () for u in utterances], by_characters)
+
+    @property
+    def size(self) -> int:
+        return sum(len(self._units(sentence)) for sentence in self.sentences)
+
+    def errors(self, utterance: int, words: Sequence[str]) -> int:
+        return count_errors(self._units(self.sentences[utterance]), self._units(words)).errors
+
+    def _units(self, words: Sequence[str]) -> Sequence[str]:
+        return characters_of(words) if self.by_characters else words
+
+
 class Tuned(NamedTuple):
     weights: Weights
-    wer: float  # averaged over nearby weights, which makes it less of a lottery
-    grid: Sequence[tuple[float, ...]]  # the weights, then WER
+    error_rate: float  # averaged over nearby weights, which makes it less of a lottery
+    grid: Sequence[tuple[float, ...]]  # the weights, then the error rate
 
 
 def first_weights(settings: SearchSettings) -> Weights:
@@ -49,7 +72,7 @@ def is_free(settings: SearchSettings) -> list[bool]:
 
 def tune(
     lattices: Sequence[Lattice],
-    references: Sequence[Sequence[str]],
+    references: References,
     words: Sequence[str],
     start: Weights,
     settings: SearchSettings,
@@ -70,14 +93,14 @@ def tune(
     shaped = rates.reshape([*map(len, axes)])
     smoothed = gaussian_filter(shaped, sigma=1, mode="nearest").ravel()
     moves = ((np.subtract(grid, start) / LONG_MOVE) ** 2).sum(axis=1)
-    best = np.argmin(smoothed + percent(MOVE_ERRORS, sum(map(len, references))) * moves)
+    best = np.argmin(smoothed + percent(MOVE_ERRORS, references.size) * moves)
     table = [(*weights, rate) for weights, rate in zip(grid, rates.tolist(), strict=True)]
     return Tuned(grid[best], float(smoothed[best]), table)
 
 
 def tune_by_searching(
     search: Callable[[Weights], Sequence[Lattice]],
-    references: Sequence[Sequence[str]],
+    references: References,
     words: Sequence[str],
     settings: SearchSettings,
 ) -> Tuned:
@@ -93,17 +116,17 @@ def tune_by_searching(
 
 def _error_rates(
     lattices: Sequence[Lattice],
-    references: Sequence[Sequence[str]],
+    references: References,
     words: Sequence[str],
     grid: Sequence[Weights],
 ) -> list[float]:
     """One path through all the lattices in a row for each point. Most sentences come up again."""
-    whole, total = concatenate(lattices), sum(map(len, references))
+    whole, total = concatenate(lattices), references.size
     ends = np.cumsum([len(lattice.words) for lattice in lattices])
 
     @cache
     def errors(utterance: int, found: tuple[int, ...]) -> int:
-        return count_errors(references[utterance], [words[word] for word in found]).errors
+        return references.errors(utterance, joined([words[word] for word in found]))
 
     def rate(weights: Weights) -> float:
         path = best_path(whole, arc_costs(whole, weights))

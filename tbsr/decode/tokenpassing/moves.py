@@ -30,7 +30,7 @@ def begin(
     network: SearchNetwork, weights: Weights, memo: Memo, remaining: Floats
 ) -> tuple[list[Token], Traceback]:
     """A token for each phone that can come first, and the traceback that they start on."""
-    tree, ngrams, lookahead = network
+    tree, ngrams, lookahead, _ = network
     state, tokens = int64(ngrams.start[0]), []
     first = look_ahead(lookahead, tree, ngrams, memo, state, int64(ROOT))
     for node in range(tree.children[0]):
@@ -58,7 +58,7 @@ def find_moves(
     ``bounds[phone, right]`` is the acoustic look-ahead if those two come next.
     A move from silence to silence is never pruned.
     """
-    tree, ngrams, lookahead = network
+    tree, ngrams, lookahead, ties = network
     moves = new_list([Move(Token(0, 0, 0, 0, 0.0, 0.0, 0, 0, 0, 0.0), 0, 0)])
     roots, phones = tree.children[0], len(bounds)
     least = np.full(phones, HUGE)
@@ -71,10 +71,10 @@ def find_moves(
             state, word, cost = token.state, token.word, token.cost
             ngram, ending, parent, first = np.float32(0), NONE, token.node, -1
             low, high = tree.children[token.node], tree.children[token.node + 1]
-            place = BEGINS * (token.node < roots)
+            place = BEGINS * (token.node < roots and not ties[token.word])
             if choice < last:  # a word ends; the extra last round goes on within the word
-                low, high, place, ending = 0, roots, place + ENDS, int64(choice)
-                parent = ROOT
+                low, high, ending = 0, roots, int64(choice)
+                place, parent = place + ENDS * (not ties[tree.words[ending]]), ROOT
                 if tree.words[ending] != PAUSE:
                     word = int64(tree.words[ending])
                     ngram, state = step(ngrams, state, word)

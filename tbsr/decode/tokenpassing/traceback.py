@@ -35,7 +35,7 @@ def finish(
     traceback: Traceback, tokens: list[Token], frames: int, network: SearchNetwork, weights: Weights
 ) -> TracebackArrays:
     """Lead the tokens that reached the last frame to one last node, by the end of the sentence."""
-    (nodes, steps, arcs), (tree, ngrams, _) = traceback, network
+    (nodes, steps, arcs), (tree, ngrams, _, _) = traceback, network
     links = np.full((5, len(arcs) + len(tokens)), NONE, np.int32)
     costs = np.zeros((3, links.shape[1]), np.float32)
     for arc, (target, token) in enumerate(arcs):

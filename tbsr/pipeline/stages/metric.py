@@ -3,18 +3,22 @@
 import logging
 import math
 from collections.abc import Iterator
+from itertools import chain
 from textwrap import shorten
 
 import numpy as np
 
+from tbsr.corpus.utterance import Utterance
 from tbsr.errors import FileError
+from tbsr.frontend.segments import Segments
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import UNKNOWN
 from tbsr.lang.prefix_tree import PAUSE
 from tbsr.lang.pronunciation_probs import endings_of, trained_phones
 from tbsr.metric.curves import write_curve
 from tbsr.metric.sparse import SparseMetric, blocks
-from tbsr.model.assembly import Components, save_search_network
+from tbsr.model.assembly import Components
+from tbsr.model.languages import save_open_vocabulary, save_search_network
 from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job, View
 from tbsr.pipeline.stages import features, prepare, project, segment
@@ -32,6 +36,7 @@ from tbsr.train.metric.checkpoints import (
 from tbsr.train.metric.descent import Checkpoint, initial_metric, train
 from tbsr.train.metric.rival_classes import neighbour_batches
 from tbsr.train.metric.spliced import lattice_batches
+from tbsr.train.vocabulary import prefers_open
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +44,12 @@ CURVE = "learning_curve.csv"
 
 
 def run(job: Job) -> None:
-    share = 0.0
+    share, is_open = 0.0, False
     for view in job.views:
         _save_network(job, view)
         metric = _initial(job, view)
+        if is_open or (view == job.views[0] and job.task.may_be_open):
+            is_open = _open_vocabulary(job, view, metric, chosen=is_open)
         if job.settings.metric.kind.startswith("mce") and view == job.views[0]:
             metric, share, curve = _best_checkpoint(job, view, metric)
             write_curve(job.out / CURVE, curve)
@@ -73,6 +80,28 @@ def _save_network(job: Job, view: View) -> None:
     save_search_network(job.locator(view), network, pron_counts)
 
 
+def _open_vocabulary(job: Job, view: View, metric: SparseMetric, chosen: bool) -> bool:
+    """Save one, if it is `chosen` already, or the settings or the tuning set choose it now."""
+    wanted = job.settings.prepare.vocabulary
+    if wanted == "closed":
+        return False
+    components = Components(job.locator(view), judging_settings(job.settings))
+    sentences = chain([job.task.lexicon_setup.listed], prepare.lm_sentences(job, view))
+    language, text = components.speller.language(sentences)
+    if not chosen:
+        decoder = components.decoder(_index(job, view, metric))
+        chosen = wanted == "open" or prefers_open(decoder, language, *_judged(job), job.workers)
+        log.info("the vocabulary is %s", "open" if chosen else "closed; see prepare.vocabulary")
+    if chosen:
+        save_open_vocabulary(job.part(Part.OPEN_VOCABULARY, view), language, text)
+    return chosen
+
+
+def _judged(job: Job) -> tuple[list[Utterance], Segments]:
+    every = math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES)
+    return job.task.tuning[::every], features.load_segments(job, job.task.tuning_name, every)
+
+
 def _initial(job: Job, view: View) -> SparseMetric:
     templates = segment.load_templates(job)
     chosen = job.visible(view)[templates.utterances]
@@ -100,9 +129,10 @@ def _index(job: Job, view: View, metric: SparseMetric) -> Index:
 
 def _best_checkpoint(job: Job, view: View, start: SparseMetric) -> Checkpoint:
     components = Components(job.locator(view), judging_settings(job.settings))
-    every = math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES)
-    judged = job.task.tuning[::every], features.load_segments(job, job.task.tuning_name, every)
     judge = Judge(
-        lambda metric: components.decoder(_index(job, view, metric)), *judged, job.workers
+        lambda metric: components.decoder(_index(job, view, metric)),
+        *_judged(job),
+        job.task.is_spelt,
+        job.workers,
     )
     return best_checkpoint(_train(job, view, start), judge, job.journal)

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import astuple
 from itertools import chain, compress
 from pathlib import Path
@@ -19,17 +20,15 @@ from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job, View
 from tbsr.runtime import arrays
 from tbsr.runtime.files import read_json, share, write_json
-from tbsr.text.orthography import save_orthography
+from tbsr.text.orthography import Words, save_orthography
 
 log = logging.getLogger(__name__)
 
 OOV_WORDS, LEXICON, LM = "unknown_words.txt", "lexicon.txt", "lm.arpa"
-#: A user's lexicon of at most so many words is the vocabulary. A larger one is a dictionary.
-WORD_LIST = 20_000
 
 
 def run(job: Job) -> None:
-    orthography, given, path, origin = job.task.lexicon_setup
+    orthography, given, path, origin, _ = job.task.lexicon_setup
     if not path:
         write_lexicon(job.out / LEXICON, given)
         log.info("pronunciations are from %s", origin)
@@ -59,7 +58,7 @@ def run(job: Job) -> None:
     if not job.task.inputs.lm:
         message = "the language model is a Kneser-Ney %d-gram of the training text; see %s"
         log.info(message, job.settings.prepare.order, job.destination / "final" / LM)
-    log.info("%d words can be recognised, with %d n-grams", len(words), len(ngrams.arc_word))
+    log.info("the language model has %d words and %d n-grams", len(words), len(ngrams.arc_word))
 
 
 def load_lexicon(job: Job) -> Lexicon:
@@ -70,12 +69,15 @@ def load_ngrams(job: Job, view: View) -> tuple[list[str], Ngrams]:
     return read_json(job.part(Part.WORDS, view)), arrays.load(job.part(Part.NGRAMS, view), Ngrams)
 
 
-def _make_lm(job: Job, view: View) -> Path:
+def lm_sentences(job: Job, view: View) -> Iterator[Words]:
     """The model that decodes held-out speech has not read its transcripts."""
-    orthography, lexicon, path, _ = job.task.lexicon_setup
+    orthography = job.task.lexicon_setup.orthography
     said = (orthography.spoken(u.words or ()) for u in compress(job.task.train, job.visible(view)))
-    sentences = chain(filter(None, said), sentences_in(job.task.inputs.lm_texts, orthography))
-    listed = lexicon.entries if path and len(lexicon.entries) <= WORD_LIST else ()
+    return chain(filter(None, said), sentences_in(job.task.inputs.lm_texts, orthography))
+
+
+def _make_lm(job: Job, view: View) -> Path:
+    sentences, (_, lexicon, *_, listed) = lm_sentences(job, view), job.task.lexicon_setup
     model = model_of_sentences(sentences, lexicon, listed, job.settings.prepare.order)
     return write_arpa(job.out / view / LM, *model)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tbsr.corpus.utterance import save_utterances
 from tbsr.decode.lattices.lattice import Weights
 from tbsr.decode.lattices.rescoring import Rescorer
-from tbsr.decode.lattices.tuning import tune_by_searching
+from tbsr.decode.lattices.tuning import References, tune_by_searching
 from tbsr.formats.form import Form
 from tbsr.formats.lines import of_utterance
 from tbsr.model.manifest import write_manifest
@@ -62,7 +62,7 @@ def load_weights(job: Job) -> Weights:
 
 
 def _tune(job: Job, set_search: SetSearch) -> Weights:
-    references = [u.words or () for u in job.task.tuning]
+    references = References.of(job.task.tuning, job.task.is_spelt)
     search = set_search.lattices, references, set_search.words, job.settings.search
     weights, _, grid = tune_by_searching(*search)
     if grid:

@@ -1,9 +1,9 @@
-"""Choosing among MCE's checkpoints, by the word errors of the templates alone."""
+"""Choosing among MCE's checkpoints, by the errors of the templates alone."""
 
 import logging
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,13 +12,13 @@ import numpy as np
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.decoder import Decoder, FirstPass
 from tbsr.decode.lattices.lattice import Lattice, Weights, concatenate
-from tbsr.decode.lattices.tuning import first_weights, tune
+from tbsr.decode.lattices.tuning import References, first_weights, tune
 from tbsr.frontend.segments import Segments
 from tbsr.metric.sparse import SparseMetric
 from tbsr.runtime.arrays import Floats
 from tbsr.runtime.journal import Journal
 from tbsr.runtime.parallel import Workers
-from tbsr.settings.sections import SearchSettings, Settings
+from tbsr.settings.sections import GraphSettings, SearchSettings, SelectSettings, Settings
 from tbsr.train.metric.descent import Checkpoint
 
 log = logging.getLogger(__name__)
@@ -29,13 +29,13 @@ JUDGED_UTTERANCES = 400
 
 class Verdict(NamedTuple):
     weights: Floats  # the best for a checkpoint
-    wer: Floats  # (1,)
+    error_rate: Floats  # (1,)
 
 
 def judging_settings(settings: Settings) -> Settings:
     """Guided, with the built-in beams, so no setting of a later stage bears on the metric."""
     search = SearchSettings(hmm_weight=0.0)
-    return Settings(adapt=settings.adapt, metric=settings.metric, search=search)
+    return replace(settings, select=SelectSettings(), graph=GraphSettings(), search=search)
 
 
 @dataclass
@@ -45,6 +45,7 @@ class Judge:
     decoder_for: Callable[[SparseMetric], Decoder]  # with `judging_settings`
     utterances: Sequence[Utterance]
     segments: Segments
+    by_characters: bool
     workers: Workers
     _prepared: list[tuple[Floats, FirstPass]] | None = None
 
@@ -60,9 +61,12 @@ class Judge:
             return decoder.decode(prepared[0], weights, prepared[1])
 
         found = self.segments.each(workers.map(decode, self._prepared, "judging"))
-        lattices, references = [*map(concatenate, found)], [u.words or () for u in self.utterances]
+        lattices, references = (
+            [*map(concatenate, found)],
+            References.of(self.utterances, self.by_characters),
+        )
         tuned = tune(lattices, references, decoder.language.words, weights, decoder.settings.search)
-        return Verdict(np.array(tuned.weights), np.array([tuned.wer]))
+        return Verdict(np.array(tuned.weights), np.array([tuned.error_rate]))
 
 
 def best_checkpoint(
@@ -73,13 +77,15 @@ def best_checkpoint(
     for checkpoint in checkpoints:
         judging = partial(judge.verdict, checkpoint.metric, weights)
         verdict = journal.once(f"verdict {checkpoint.share}", Verdict, judging)
-        weights, (wer,) = Weights(*verdict.weights.tolist()), verdict.wer.tolist()
-        log.info("MCE step %d: %.2f%% WER on the tuning set", checkpoint.curve[-1].step, wer)
-        if wer <= min(errors.values(), default=math.inf):
+        weights, (error_rate,) = Weights(*verdict.weights.tolist()), verdict.error_rate.tolist()
+        log.info(
+            "MCE step %d: %.2f%% errors on the tuning set", checkpoint.curve[-1].step, error_rate
+        )
+        if error_rate <= min(errors.values(), default=math.inf):
             best = checkpoint
-        errors[checkpoint.curve[-1].step] = wer
+        errors[checkpoint.curve[-1].step] = error_rate
     assert best
-    log.info("keeping the checkpoint with %.2f%% WER", min(errors.values()))
+    log.info("keeping the checkpoint with %.2f%% errors", min(errors.values()))
     curve = [
         p._replace(held_out_error=errors.get(p.step, math.nan) / 100) for p in checkpoint.curve
     ]
