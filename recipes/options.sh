@@ -2,12 +2,13 @@
 # shellcheck disable=SC2034  # the recipe reads these variables
 # Source this file from a recipe to sort its arguments, and then to set up through path.sh.
 #
-# --corpus, --exp, --lexicon and --lm set the variables of those names. The options that `tbsr
-# prepare` takes go into the array `prepare`, and all others into the array `run`. --setup-only ends the
-# recipe once all that it needs is installed. Both that and --scheduler add the extra `cluster`.
-# A --train or --dev takes the place of the recipe's own, and a --test adds to it.
+# --corpus, --exp, --lexicon, --lm and --minutes set the variables of those names. The options that
+# `tbsr prepare` takes go into the array `prepare`, and all others into the array `run`. --setup-only
+# ends the recipe once all that it needs is installed. Both that and --scheduler add the extra
+# `cluster`, and a preset that names an encoder adds the extra `encoder`. A --train, --dev or --preset
+# takes the place of the recipe's own (`default_preset`), and a --test adds to it.
 
-corpus='' exp='' lexicon='' lm='' setup_only='' cluster='' prepare=() run=() named=' '
+corpus='' exp='' lexicon='' lm='' minutes='' preset='' setup_only='' cluster='' prepare=() run=() named=' '
 
 fail() {
   printf 'tbsr: error: %s\n' "$*" >&2
@@ -33,8 +34,9 @@ while (($#)); do
       printf -v "$variable" %s "$2"
       shift
       ;;
-    --spk2gender | --train-subset | --dev-subset | --test-subset)
+    --spk2gender | --train-subset | --dev-subset | --test-subset | --minutes | --lists)
       [[ -n ${2:-} ]] || fail "$1 needs a value"
+      [[ $1 != --minutes ]] || minutes=$2
       prepare+=("$1" "$2")
       shift
       ;;
@@ -45,6 +47,11 @@ while (($#)); do
       run+=("$1" "$2") cluster=yes
       shift
       ;;
+    --preset)
+      [[ -n ${2:-} ]] || fail "$1 needs a name"
+      run+=("$1" "$2") preset=$2
+      shift
+      ;;
     --train | --dev) run+=("$1") named+="$1 " ;;
     *) run+=("$1") ;;
   esac
@@ -52,6 +59,12 @@ while (($#)); do
 done
 [[ -z $corpus || -d $corpus ]] || fail "$corpus: there is no such folder; check --corpus"
 
+if [[ -z $preset && -n ${default_preset:-} ]]; then
+  preset=$default_preset run+=(--preset "$default_preset")
+fi
+if grep -qs '^encoder *= *"[^"]' "$(dirname -- "${BASH_SOURCE[0]}")/../conf/$preset.toml"; then
+  TBSR_EXTRAS="${TBSR_EXTRAS:+$TBSR_EXTRAS }encoder"
+fi
 [[ -z $cluster ]] || TBSR_EXTRAS="${TBSR_EXTRAS:+$TBSR_EXTRAS }cluster"
 # shellcheck source=recipes/path.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/path.sh"

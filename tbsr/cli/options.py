@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tbsr.settings.presets import find_presets
+
 if TYPE_CHECKING:
     from tbsr.corpus.utterance import Utterance
 
@@ -32,11 +34,19 @@ def read_transcribed(folder: Path, arguments: Namespace) -> "list[Utterance]":
 
 
 def add_settings_options(parser: ArgumentParser) -> None:
+    about = "a file of settings that comes with tbsr; --config and --set change it"
+    parser.add_argument("--preset", choices=find_presets(), help=about)
     about = "settings, as TOML; if repeated, each file changes those before it"
     parser.add_argument(
         "--config", type=Path, action="append", default=[], metavar="FILE", help=about
     )
     add_set_option(parser, "change a setting")
+
+
+def settings_files(arguments: Namespace) -> list[Path]:
+    """Those that `add_settings_options` names, in the order in which they apply."""
+    preset = [find_presets()[arguments.preset]] if arguments.preset else []
+    return [*preset, *arguments.config]
 
 
 def add_set_option(parser: ArgumentParser, about: str) -> None:

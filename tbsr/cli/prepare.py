@@ -3,13 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tbsr.cli.options import add_wsj_options
+from tbsr.cli.options import add_wsj_options, number
 
 
 def configure(parser: ArgumentParser) -> None:
     corpora = parser.add_subparsers(required=True, dest="name")
-    wsj, an4, librispeech = map(corpora.add_parser, ("wsj", "an4", "librispeech"))
-    for corpus in (wsj, an4, librispeech):
+    names = "wsj", "an4", "librispeech", "mboshi", "tusom"
+    wsj, an4, librispeech, mboshi, tusom = map(corpora.add_parser, names)
+    for corpus in (wsj, an4, librispeech, mboshi, tusom):
         corpus.add_argument("corpus", type=Path, metavar="CORPUS", help="the corpus's folder")
         corpus.add_argument("out", type=Path, metavar="OUT", help="where the data folders go")
     add_wsj_options(wsj)
@@ -21,6 +22,11 @@ def configure(parser: ArgumentParser) -> None:
             metavar="NAME",
             help=f"a subset to use as {role} data; may be repeated",
         )
+    for corpus in (mboshi, tusom):
+        about = "take only this much of the training speech"
+        corpus.add_argument("--minutes", type=number(float, 1), metavar="N", help=about)
+    about = "a folder whose train.list, dev.list or test.list names the recordings of that set"
+    mboshi.add_argument("--lists", type=Path, metavar="DIR", help=about)
     parser.set_defaults(handler=prepare)
 
 
@@ -37,6 +43,14 @@ def prepare(arguments: Namespace) -> None:
         from tbsr.corpus.prepare import an4
 
         an4.prepare(*folders)
+    elif arguments.name == "mboshi":
+        from tbsr.corpus.prepare import mboshi
+
+        mboshi.prepare(*folders, arguments.minutes, arguments.lists)
+    elif arguments.name == "tusom":
+        from tbsr.corpus.prepare import tusom
+
+        tusom.prepare(*folders, arguments.minutes)
     else:
         from tbsr.corpus.prepare import librispeech
 

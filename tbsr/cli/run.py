@@ -7,7 +7,12 @@ from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
-from tbsr.cli.options import add_decoding_options, add_settings_options, add_wsj_options
+from tbsr.cli.options import (
+    add_decoding_options,
+    add_settings_options,
+    add_wsj_options,
+    settings_files,
+)
 from tbsr.errors import TbsrError
 
 log = logging.getLogger(__name__)
@@ -56,7 +61,8 @@ def _run(arguments: Namespace) -> None:
     from tbsr.pipeline.plan import STAGES, find_stage
     from tbsr.settings.config import load_settings
 
-    settings, experiment = load_settings(arguments.config, arguments.set), Experiment(arguments.exp)
+    settings = load_settings(settings_files(arguments), arguments.set)
+    experiment = Experiment(arguments.exp)
     first = None if arguments.stage is None else find_stage(arguments.stage)
     last = find_stage(arguments.stop_stage)
 

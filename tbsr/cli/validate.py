@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from tbsr.cli.options import add_settings_options, add_work_options
+from tbsr.cli.options import add_settings_options, add_work_options, settings_files
 from tbsr.errors import TbsrError
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def validate(arguments: Namespace) -> None:
     from tbsr.runtime.parallel import local_workers
     from tbsr.settings.config import load_settings
 
-    settings = load_settings(arguments.config, arguments.set).prepare
+    settings = load_settings(settings_files(arguments), arguments.set).prepare
     if idle := [text for text in arguments.set if not text.lstrip().startswith("prepare.")]:
         log.warning("only the settings of prepare bear on validation, and not %s", " ".join(idle))
     files = arguments.data, arguments.lexicon, arguments.lm

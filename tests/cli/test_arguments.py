@@ -9,10 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from tbsr.cli.options import settings_files
 from tbsr.cli.parser import build_parser
 from tbsr.errors import TbsrError
 from tbsr.report import clips
 from tbsr.settings.config import load_settings
+from tbsr.settings.presets import find_presets
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 
@@ -152,6 +154,36 @@ def test_a_users_sets_take_the_place_of_a_recipes(calls):
     changed = calls("wsj/run.sh --corpus . --exp e --train=a --train b --dev c")
     assert changed.endswith("--exp e --train a --train b --dev c\n")
     assert "data/train" not in changed and "data/dev" not in changed
+
+
+@pytest.mark.parametrize("name", ["mboshi", "tusom"])
+def test_a_field_recipe_takes_a_part_and_the_multilingual_preset_or_another(calls, name):
+    prepared, usual = calls(f"{name}/run.sh --corpus . --minutes=10").splitlines()
+    assert parse(prepared).minutes == 10
+    assert f"exp/{name}_10min --dev" in usual and usual.endswith("--preset multilingual")
+    changed = parse(calls(f"{name}/run.sh --corpus . --preset cepstra --lm big").splitlines()[1])
+    assert (changed.preset, changed.lm, changed.dev[0].name) == ("cepstra", Path("big"), "dev")
+
+
+@pytest.mark.parametrize(("preset", "extras"), [("encoder", "encoder"), ("cepstra", "")])
+def test_a_recipe_asks_for_the_extra_that_its_preset_needs(calls, tmp_path, preset, extras):
+    (tmp_path / "python3").write_text('#!/bin/sh\nprintf %s "$4" >extras\n')
+    calls(f"an4/run.sh --corpus . --exp e --preset {preset}")
+    assert (tmp_path / "extras").read_text() == extras
+
+
+def test_files_and_assignments_apply_over_a_preset(tmp_path):
+    (tmp_path / "mine.toml").write_text("project.dimensions = 30\nmetric.epochs = 2")
+    found = parse(f"validate d --set metric.epochs=3 --config {tmp_path}/mine.toml --preset paper")
+    settings = load_settings(settings_files(found), found.set)
+    assert (settings.project.dimensions, settings.metric.epochs) == (30, 3)
+    assert settings.metric.distance == "root"
+
+
+def test_every_file_of_conf_is_a_preset():
+    shipped = {name: load_settings(path) for name, path in find_presets().items()}
+    assert shipped == {p.stem: load_settings(p) for p in RECIPES.parent.glob("conf/*.toml")}
+    assert shipped["cepstra"] == load_settings(None)
 
 
 def test_each_row_of_a_table_gets_the_options_and_one_folder(calls):

@@ -79,7 +79,7 @@ def test_table_2_stands_beside_the_published_figures(recipe, tmp_path):
     assert "| plain 1-NN | NCA" in done.stdout
 
 
-@pytest.mark.parametrize("name", ["wsj", "an4", "librispeech"])
+@pytest.mark.parametrize("name", ["wsj", "an4", "librispeech", "mboshi", "tusom"])
 @pytest.mark.parametrize("corpus_path", ["missing", "."])
 def test_a_wrong_corpus_path_is_an_error_before_any_work(recipe, tmp_path, name, corpus_path):
     done = recipe(f"{name}/run.sh", "--corpus", corpus_path, "--exp", "exp", cwd=tmp_path)
