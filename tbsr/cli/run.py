@@ -66,6 +66,8 @@ def _run(arguments: Namespace) -> None:
     first = None if arguments.stage is None else find_stage(arguments.stage)
     last = find_stage(arguments.stop_stage)
 
+    from tbsr.pipeline.advice import advice
+    from tbsr.pipeline.forecast import forecast
     from tbsr.pipeline.inputs import read_task
     from tbsr.pipeline.runner import Run
     from tbsr.pipeline.task import Inputs
@@ -83,6 +85,8 @@ def _run(arguments: Namespace) -> None:
     donors = [*map(Experiment, arguments.donors)]
     where = arguments.nj, arguments.scheduler
     request = Run(task, settings, experiment, first, last, donors, *where, arguments.config)
+    for sentence in forecast(request):
+        log.info("%s", sentence)
     if arguments.dry_run:
         print(*request.plan(), sep="\n")
         return
@@ -100,6 +104,8 @@ def _run(arguments: Namespace) -> None:
             print(result["line"], name, *[f"(overlap: {shared})"] * bool(shared), flush=True)
         if results["too_little_speech"]:
             log.warning("%s", results["too_little_speech"])
+        if hint := advice(results, settings):
+            log.info("%s", hint)
         log.info("the report is %s", experiment.report)
         _check_read(
             [problem for result in sets.values() for problem in result["unreadable"].values()]
