@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -58,3 +59,12 @@ def test_an_encoders_model_trains_transcribes_and_enrols(run, corpus, workers, t
             (tmp_path / name).write_text("{}")
         (tmp_path / "model.safetensors").write_text("")
         Recognizer.load(exp / "model", encoder=tmp_path)
+
+
+@pytest.mark.skipif(not find_spec("transformers"), reason="needs the extra 'encoder'")
+def test_a_dry_run_says_what_a_preset_would_download_and_take(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+    done = run(tmp_path / "exp", "--preset", "encoder", "--dry-run", "--nj=1")
+    assert "will download facebook/wav2vec2-base-960h (378 MB)" in done.stderr
+    assert re.search(r"will take about .*minutes? on 1 core,", done.stderr)
+    assert not [*tmp_path.iterdir()]

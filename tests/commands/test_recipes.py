@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
+import soundfile
+import yaml
 
 ROOT = Path(__file__).parents[2]
 AN4 = os.environ.get("TBSR_AN4")
@@ -82,7 +84,8 @@ def test_table_2_stands_beside_the_published_figures(recipe, tmp_path):
 @pytest.mark.parametrize("name", ["wsj", "an4", "librispeech", "mboshi", "tusom"])
 @pytest.mark.parametrize("corpus_path", ["missing", "."])
 def test_a_wrong_corpus_path_is_an_error_before_any_work(recipe, tmp_path, name, corpus_path):
-    done = recipe(f"{name}/run.sh", "--corpus", corpus_path, "--exp", "exp", cwd=tmp_path)
+    options = "--corpus", corpus_path, "--exp", "exp", "--preset", "cepstra"  # it installs nothing
+    done = recipe(f"{name}/run.sh", *options, cwd=tmp_path)
     assert done.returncode != 0
     assert len(done.stderr.splitlines()) == 1
     assert not list(tmp_path.iterdir())
@@ -96,3 +99,17 @@ def test_a_recipe_passes_its_other_options_on(recipe, corpus, tmp_path):
     assert re.search(r"gammas = \[\s*2.0", (tmp_path / "settings.toml").read_text())
     bigram = next((corpus / "discs").rglob("bcb05cnp.z"))
     assert (tmp_path / "data/lm.arpa").read_bytes() == bigram.read_bytes()
+
+
+def test_tusoms_recipe_takes_its_phones_from_the_letters(recipe, tmp_path):
+    (tmp_path / "data/wav").mkdir(parents=True)
+    words = {"train": ["kʰə́ mù", "mù"], "dev": ["mə́"], "test": ["kʰù"]}
+    for name, texts in words.items():
+        entries = {f"{name}{n}.wav": {"tone_dias": text} for n, text in enumerate(texts)}
+        (tmp_path / f"data/{name}.yml").write_text(yaml.dump(entries))
+        for file in entries:
+            soundfile.write(tmp_path / "data/wav" / file, [0.0] * 8000, 8000)
+    options = "--exp", tmp_path / "exp", "--preset", "cepstra", "--stop-stage", "prepare"
+    done = recipe("tusom/run.sh", "--corpus", tmp_path, *options)
+    assert done.returncode == 0, done.stderr
+    assert "\tkʰ ə́\n" in (tmp_path / "exp/lang/lexicon.txt").read_text()
