@@ -11,7 +11,8 @@ from tbsr.runtime.files import digest, file_digest, file_stats, read_json, write
 from tbsr.settings.config import from_table, to_table
 from tbsr.settings.sections import Settings
 
-FORMAT = 4
+#: Format 5 added settings and parts. A model of format 4 has those settings' defaults.
+FORMAT, OLDEST_FORMAT = 5, 4
 MANIFEST = "model.json"
 _CURE = "copy the model again, or rerun its experiment"
 
@@ -28,7 +29,7 @@ def write_manifest(folder: Path, settings: Settings, weights: Weights) -> None:
 
 
 class Model:
-    """A folder of our format, in which every file is as it was written."""
+    """A folder of one of our formats, in which every file is as it was written."""
 
     def __init__(self, folder: Path) -> None:
         if not (folder / MANIFEST).is_file():
@@ -70,8 +71,9 @@ def _holds(folder: Path, name: str, checksum: str) -> bool:
 def _read_manifest(folder: Path) -> Any:
     try:
         manifest = read_json(folder / MANIFEST)
-        if manifest["format"] != FORMAT:
-            problem = f"this model has format {manifest['format']}, and this tbsr reads {FORMAT}"
+        if not OLDEST_FORMAT <= manifest["format"] <= FORMAT:
+            known = f"{OLDEST_FORMAT} to {FORMAT}"
+            problem = f"this model has format {manifest['format']}, and this tbsr reads {known}"
             cure = "upgrade tbsr" if manifest["format"] > FORMAT else "rerun its experiment"
             raise FileError(folder, None, f"{problem}; {cure}")
         if manifest.pop("checksum") == _checksum(manifest):

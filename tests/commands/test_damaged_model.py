@@ -9,7 +9,7 @@ import pytest
 
 from tbsr import Recognizer, TbsrError
 from tbsr.corpus.inputs import read_data_dir
-from tbsr.model.manifest import FORMAT, Model, _checksum, write_manifest
+from tbsr.model.manifest import FORMAT, OLDEST_FORMAT, Model, _checksum, write_manifest
 
 
 class Trap:
@@ -61,7 +61,7 @@ def test_damage_to_any_file_is_named(model, tmp_path, damage):
         ({"files": {}}, "is damaged"),
         ({"format": str(FORMAT)}, "is damaged"),
         ({"format": FORMAT + 1}, f"has format {FORMAT + 1}.*upgrade tbsr"),
-        ({"format": FORMAT - 1}, f"has format {FORMAT - 1}.*rerun its experiment"),
+        ({"format": OLDEST_FORMAT - 1}, f"has format {OLDEST_FORMAT - 1}.*rerun its experiment"),
     ],
 )
 def test_an_edited_manifest_or_another_format_is_refused(model, changes, message):
