@@ -46,6 +46,7 @@ class Recognizer:
     decoder: Decoder
     weights: Weights
     rescorer: Rescorer | None
+    unspaced: bool = False  # whether what it recognises is written without spaces
 
     @classmethod
     def load(
@@ -87,8 +88,9 @@ class Recognizer:
                 weights = phoneloop.WEIGHTS._replace(hmm_weight=weights.hmm_weight)
             rescorer = Rescorer(rescore_file, decoder.language.words) if rescore_file else None
             front_end = components.front_end(fspath(encoder) if encoder else None)
+            unspaced = unit == "word" and components.orthography.unspaced
             model.check_unchanged()
-            return cls(components, front_end, decoder, weights, rescorer)
+            return cls(components, front_end, decoder, weights, rescorer, unspaced)
 
         try:
             return assemble(Model(folder))
@@ -153,7 +155,9 @@ class Recognizer:
         """The transcripts in order: after adapting to all speakers, each as soon as it is ready."""
         features = self.front_end.extract(utterances, read, workers)
         segments = self.decoder.adapt(features.segments, [u.speaker for u in utterances], workers)
-        reader = LatticeReader(self.weights, self.decoder.language.words, alternatives)
+        reader = LatticeReader(
+            self.weights, self.decoder.language.words, alternatives, self.unspaced
+        )
 
         def decode(segment: int) -> BestPath:
             lattice = self.decoder.decode(segments.frames[segment], self.weights)
@@ -179,9 +183,8 @@ class Recognizer:
         for utterance, duration, result, problem in found:
             if result:
                 names = utterance.words or (), components.inventory.plain
-                yield Transcript(
-                    utterance, duration, *aligned_spans(result[1], aligner.hmm.tying, *names)
-                )
+                spans = aligned_spans(result[1], aligner.hmm.tying, *names)
+                yield Transcript(utterance, duration, *spans, unspaced=orthography.unspaced)
             else:
                 problem = problem or (f"{utterance.id}: {MISFIT}" if utterance.words else None)
                 yield Transcript(utterance, duration, [], problem=problem)

@@ -14,7 +14,7 @@ from tbsr.errors import AudioError, Complain, FileError, TbsrError, reporting
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.arpa import read_arpa
 from tbsr.lang.lexicon import Lexicon
-from tbsr.lang.lexicon_setup import LexiconSetup, generate_lexicon, given_lexicon
+from tbsr.lang.lexicon_setup import LexiconSetup, set_up_lexicon
 from tbsr.lang.ngram import compile_model, sentence_costs
 from tbsr.runtime.parallel import Workers
 from tbsr.settings.sections import PrepareSettings
@@ -37,6 +37,7 @@ class Findings:
 def validate(
     data: Path,
     lexicon: Path | None,
+    rules: Path | None,
     lm: Path | None,
     settings: PrepareSettings,
     workers: Workers,
@@ -55,11 +56,9 @@ def validate(
     with reporting(complain):
         model = read_arpa(lm, complain) if lm else None
     with reporting(complain):
-        if lexicon:
-            found.lexicon_setup = given_lexicon(lexicon, transcripts, settings, complain)
-        else:  # a model's mistakes have been listed once
-            listed = lm if len(found.problems) == sound else None
-            found.lexicon_setup = generate_lexicon(transcripts, [], listed, settings)
+        sound_lm = lm if len(found.problems) == sound else None  # mistakes are listed once
+        files = lexicon, rules, (), sound_lm
+        found.lexicon_setup = set_up_lexicon(transcripts, settings, *files, complain)
     if found.lexicon_setup and found.utterances:
         orthography, entries, *_ = found.lexicon_setup
         transcripts = [*map(orthography.spoken, transcripts)]

@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     add("model", type=Path, metavar="MODEL", help="a model folder, which is never changed")
     add("data", type=Path, metavar="DATA", help="a data folder with transcripts")
     add("--out", type=Path, required=True, metavar="NEW_MODEL", help="a folder that is not there")
-    add_model_options(parser, "pronunciations of new words, or new ones of old words")
+    add_model_options(parser, "pronunciations of new or old words, or a list of new ones")
     add_work_options(parser)
     parser.set_defaults(handler=enroll)
 

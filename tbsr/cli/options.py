@@ -81,7 +81,8 @@ def add_decoding_options(parser: ArgumentParser) -> None:
 
 
 def add_model_options(
-    parser: _ActionsContainer, about_lexicon: str = "a lexicon to use in place of the model's own"
+    parser: _ActionsContainer,
+    about_lexicon: str = "a lexicon to replace the model's, or words to add",
 ) -> None:
     add = parser.add_argument
     add("--lexicon", type=Path, metavar="FILE", help=about_lexicon)

@@ -17,7 +17,8 @@ SHOWN = 20
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("data", type=Path, metavar="DATA", help="a data folder with transcripts")
-    add("--lexicon", type=Path, metavar="FILE", help="pronunciations (default: as in tbsr run)")
+    add("--lexicon", type=Path, metavar="FILE", help="pronunciations, or a word list")
+    add("--rules", type=Path, metavar="FILE", help="letter-to-sound rules, as for tbsr run")
     add("--lm", type=Path, metavar="FILE", help="an ARPA model")
     add_settings_options(parser)
     add_work_options(parser)
@@ -32,7 +33,7 @@ def validate(arguments: Namespace) -> None:
     settings = load_settings(settings_files(arguments), arguments.set).prepare
     if idle := [text for text in arguments.set if not text.lstrip().startswith("prepare.")]:
         log.warning("only the settings of prepare bear on validation, and not %s", " ".join(idle))
-    files = arguments.data, arguments.lexicon, arguments.lm
+    files = arguments.data, arguments.lexicon, arguments.rules, arguments.lm
     with local_workers(arguments.nj) as workers:
         options = arguments.allow_pipes, arguments.tiers
         found = validation.validate(*files, settings, workers, *options)
@@ -50,6 +51,8 @@ def validate(arguments: Namespace) -> None:
         lines["pronunciations"] = f"from {found.lexicon_setup.origin}"
         if marks := found.lexicon_setup.orthography.marks:
             lines["marks that are letters"] = " ".join(marks)
+        if found.lexicon_setup.orthography.unspaced:
+            lines["script"] = "without spaces, so characters stand in for words"
         lines["unknown words"] = _by_count(found.oov, found.said)
     if found.perplexity:
         lines["other words not in the language model"] = _by_count(found.unlisted, found.said)

@@ -2,9 +2,11 @@
 
 import zlib
 
+from tbsr.text.unspaced import join_words
 from tbsr.text.words import split_words
 
 
 def checksum(text: str) -> str:
     """Of the words in a text, however they are spaced or composed."""
-    return f"{zlib.crc32(' '.join(split_words(text)).encode(errors='replace')):08x}"
+    plain = join_words(split_words(text), unspaced=True)
+    return f"{zlib.crc32(plain.encode(errors='replace')):08x}"

@@ -21,9 +21,8 @@ def hold_out(utterances: Sequence[Utterance], share: float) -> list[Utterance]:
     wanted = min(max(1, round(share * len(utterances))), MOST_HELD_OUT)
     sizes = Counter(u.speaker for u in utterances)
     genders = {u.speaker: u.gender for u in utterances}
-    shuffled = (
-        random.Random(0).sample(sorted(sizes), len(sizes)) if len(sizes) >= FEWEST_SPEAKERS else []
-    )
+    spare = sorted(sizes) if len(sizes) >= FEWEST_SPEAKERS else []
+    shuffled = random.Random(0).sample(spare, len(spare))
     by_gender = [[s for s in shuffled if genders[s] == gender] for gender in ("f", "m", None)]
     chosen, total = set(), 0
     for speaker in (s for turn in zip_longest(*by_gender) for s in turn if s):

@@ -13,6 +13,7 @@ from tbsr.corpus.utterance import Utterance
 from tbsr.decode.lattices.alternatives import Alternatives, Span, timed_words
 from tbsr.decode.lattices.lattice import Lattice, Weights, concatenate
 from tbsr.frontend.frames import FRAMES_PER_SECOND
+from tbsr.text.unspaced import join_words
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Hypothesis:
     phones: list[Span] = field(default_factory=list, repr=False)  # of an alignment's words
     alternatives: Alternatives | None = field(default=None, repr=False)
     problem: str | None = None  # why there is no result
+    unspaced: bool = field(default=False, repr=False)  # whether its script joins the words
 
     @property
     def id(self) -> str:
@@ -32,7 +34,7 @@ class Hypothesis:
 
     @property
     def text(self) -> str:
-        return " ".join(word.text for word in self.words)
+        return join_words((word.text for word in self.words), self.unspaced)
 
 
 class BestPath(NamedTuple):
@@ -50,6 +52,7 @@ class LatticeReader:
     weights: Weights
     spellings: Sequence[str]
     keeps_lattices: bool
+    unspaced: bool = False
 
     def best_path(self, lattice: Lattice) -> BestPath:
         words = timed_words(lattice, self.weights, self.spellings)
@@ -73,7 +76,7 @@ class LatticeReader:
         if self.keeps_lattices:
             lattice = concatenate([path.lattice for path in paths if path.lattice])
             alternatives = Alternatives(lattice, self.weights, self.spellings)
-        return Hypothesis(utterance, duration, words, [], alternatives, problem)
+        return Hypothesis(utterance, duration, words, [], alternatives, problem, self.unspaced)
 
 
 def aligned_spans(

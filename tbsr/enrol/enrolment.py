@@ -25,6 +25,7 @@ from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import Lexicon, save_lexicon
 from tbsr.lang.pronunciation_probs import endings_of
 from tbsr.lang.swapping import lexicon_for, with_new_words
+from tbsr.lang.word_list import read_word_list
 from tbsr.metric.sparse import SparseMetric
 from tbsr.model.acoustics import load_aligner, load_hmm
 from tbsr.model.assembly import Components
@@ -66,11 +67,13 @@ def enrol(
         raise FileError(out, None, "the old model is never changed; give --out a place outside it")
     check_new_folder(out)
     components = Components(old.find, old.settings, whole_words=True)
-    given = lexicon_for(lexicon, components.inventory, components.pron_counts) if lexicon else None
+    given, listed = None, read_word_list(lexicon) if lexicon else []
+    if lexicon and not listed:
+        given = lexicon_for(lexicon, components.inventory, components.pron_counts)
     orthography = components.orthography.keeping(given.spoken_words() if given else ())
     utterances = [replace(u, words=orthography.clean(u.words or ())) for u in utterances]
     said = [orthography.spoken(u.words or ()) for u in utterances]
-    extended, wanted = extended_lexicon(components, given, said)
+    extended, wanted = extended_lexicon(components, given, said, orthography.spoken(listed))
     speech = _align(components, utterances, extended, encoder, workers)
     with new_folder(out) as folder:
         find = in_folder(folder)

@@ -7,6 +7,7 @@ from tbsr.corpus.audio.samples import Samples
 from tbsr.corpus.utterance import Utterance
 from tbsr.decode.diagnosis import Cause
 from tbsr.decode.lattices.lattice import Weights
+from tbsr.text.unspaced import join_words
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -60,10 +61,15 @@ class Reading(NamedTuple):
 
     words: list[Word]
     shares: Shares  # of all its words, and of the sentence's end
+    unspaced: bool = False  # whether its script joins the words
+
+    @property
+    def said(self) -> list[str]:
+        return [word.text for word in self.words if word.text is not None]
 
     @property
     def text(self) -> str:
-        return " ".join(word.text for word in self.words if word.text is not None)
+        return join_words(self.said, self.unspaced)
 
 
 class Arc(NamedTuple):

@@ -57,7 +57,7 @@ def explain(
     best, said = in_a_row([part.reading for part in found]), tuple(reference or ())
     tokens = decoder.language.tokens_of(said)
     cause, rival = None, None
-    if reference is not None and count_errors(said, best.text.split()).errors:
+    if reference is not None and count_errors(said, best.said).errors:
         cause, rival = _reference(found, said)
     return Explanation(
         id=name,
@@ -80,7 +80,7 @@ def _reference(found: Sequence[_Found], said: Sequence[str]) -> tuple[Cause | No
     causes, readings = [], []
     for (segment, lattice, reading), share in zip(found, _dealt(said, found), strict=True):
         decoder, weights = segment.explainer.decoder, segment.explainer.weights
-        if count_errors(share, reading.text.split()).errors:
+        if count_errors(share, reading.said).errors:
             words = decoder.language.numbers(share)
             causes.append(find_cause(decoder, segment.evidence, lattice, weights, words))
             readings.append(_forced(segment, share))
@@ -92,7 +92,7 @@ def _reference(found: Sequence[_Found], said: Sequence[str]) -> tuple[Cause | No
 
 def _dealt(said: Sequence[str], found: Sequence[_Found]) -> list[list[str]]:
     """Each word of the reference goes to the segment of the recognised word that it faces."""
-    hypothesis = [(n, word) for n, part in enumerate(found) for word in part.reading.text.split()]
+    hypothesis = [(n, word) for n, part in enumerate(found) for word in part.reading.said]
     dealt: list[list[str]] = [[] for _ in found]
     owners, segment = (n for n, _ in hypothesis), 0
     for right, recognised in align(said, [word for _, word in hypothesis]) if found else ():

@@ -38,10 +38,12 @@ class Explainer:
     training: Sequence[Utterance]
     inventory: Inventory
     rate: int
+    unspaced: bool = False
 
     @classmethod
     def of(cls, components: Components, decoder: Decoder, weights: Weights) -> "Explainer":
-        return cls(decoder, weights, components.training, components.inventory, components.rate)
+        known = components.training, components.inventory, components.rate
+        return cls(decoder, weights, *known, components.orthography.unspaced)
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ class MatchedSegment:
                 )
             )
         ending = Shares(language=language[path[-1]])
-        return Reading(words, add_up([*(word.shares for word in words), ending]))
+        total = add_up([*(word.shares for word in words), ending])
+        return Reading(words, total, self.explainer.unspaced)
 
     @cached_property
     def _queries(self) -> Queries:
@@ -169,4 +172,5 @@ def in_a_row(readings: Sequence[Reading]) -> Reading:
             shares, phones = add_up([last.shares, word.shares]), last.phones + word.phones
             word = last._replace(end=word.end, shares=shares, phones=phones)
         words.append(word)
-    return Reading(words, add_up([reading.shares for reading in readings]))
+    unspaced = any(reading.unspaced for reading in readings)
+    return Reading(words, add_up([reading.shares for reading in readings]), unspaced)

@@ -8,12 +8,14 @@ from tbsr.corpus.checksums import checksum
 from tbsr.corpus.transcripts.text_drafts import AFTER_ID
 from tbsr.decode.hypothesis import Hypothesis
 from tbsr.decode.lattices.alternatives import Alternatives, Span
+from tbsr.decode.lattices.spelt_words import word_lattice
 from tbsr.errors import TbsrError
 from tbsr.formats.form import Form
 from tbsr.formats.recordings import recording_of
-from tbsr.formats.timeline import moved, spans_of
+from tbsr.formats.timeline import is_unspaced, moved, spans_of
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.prefix_tree import PAUSE
+from tbsr.text.unspaced import join_words
 
 
 def of_utterance(hypothesis: Hypothesis, form: Form) -> str:
@@ -65,7 +67,8 @@ def _text(hypothesis: Hypothesis, form: Form, gap: str) -> Iterator[str]:
     if form.n_best is not None:
         best = enumerate(_alternatives(hypothesis).n_best(form.n_best), start=1)
         lines = {f"{hypothesis.id}-{rank}": [*sentence.words] for rank, sentence in best}
-    return (f"{key}{gap}{' '.join(words)}".rstrip(" ") for key, words in lines.items())
+    unspaced = is_unspaced(hypothesis, form.unit)
+    return (f"{key}{gap}{join_words(words, unspaced)}".rstrip(" ") for key, words in lines.items())
 
 
 def _ctm(name: str, spans: Iterable[Span]) -> Iterator[str]:
@@ -87,7 +90,7 @@ def _record(hypothesis: Hypothesis, form: Form, offset: float) -> dict[str, Any]
         record["phones"] = [_entry("phone", span) for span in moved(hypothesis.phones, offset)]
     if form.n_best is not None:
         record["nbest"] = [
-            {"text": " ".join(words), "cost": round(cost, 2)}
+            {"text": join_words(words, hypothesis.unspaced), "cost": round(cost, 2)}
             for words, cost in _alternatives(hypothesis).n_best(form.n_best)
         ]
     return record
@@ -100,7 +103,8 @@ def _entry(kind: str, span: Span) -> dict[str, Any]:
 
 def _slf(hypothesis: Hypothesis, offset: float) -> Iterator[str]:
     """HTK's Standard Lattice Format. Its scores are natural logarithms: -1/2 of our costs."""
-    lattice, (lm_weight, word_penalty, hmm_weight), spellings = _alternatives(hypothesis)
+    lattice, weights, spellings = word_lattice(_alternatives(hypothesis))
+    lm_weight, word_penalty, hmm_weight = weights
     yield "VERSION=1.0"
     yield f"UTTERANCE={_escaped(hypothesis.id)}"
     yield f"lmscale={lm_weight / 2:g} prscale={lm_weight / 2:g} wdpenalty={-word_penalty / 2:g}"

@@ -3,10 +3,12 @@
 import html
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from tbsr.decode.hypothesis import Hypothesis
 from tbsr.formats.phrases import DASH, LONGEST, Phrase, VoicedMark, phrases
-from tbsr.formats.timeline import end_of, marks, spans_of, speakers_of
+from tbsr.formats.timeline import end_of, is_unspaced, marks, spans_of, speakers_of
+from tbsr.text.unspaced import gap_between, join_words
 
 #: Milliseconds: a shorter cue stays this long if there is room, and none gives way any sooner.
 LINGER = 1000
@@ -20,7 +22,8 @@ BRACES = str.maketrans("{}", "\N{FULLWIDTH LEFT CURLY BRACKET}\N{FULLWIDTH RIGHT
 
 def srt(hypotheses: Sequence[Hypothesis], unit: str) -> str:
     def line(words: Sequence[VoicedMark]) -> str:
-        text = " ".join(word.mark.text for word in words)
+        unspaced = is_unspaced(hypotheses[words[0].voice], unit)
+        text = join_words((word.mark.text for word in words), unspaced)
         return MARKUP.sub("\N{WORD JOINER}", text).translate(BRACES)
 
     return "".join(
@@ -30,8 +33,9 @@ def srt(hypotheses: Sequence[Hypothesis], unit: str) -> str:
 
 
 def vtt(hypotheses: Sequence[Hypothesis], unit: str) -> str:
-    speakers = speakers_of(hypotheses)
-    return "WEBVTT\n\n" + "".join(_vtt_cue(cue, speakers) for cue in _cues(hypotheses, unit))
+    speakers, unspaced = speakers_of(hypotheses), any(is_unspaced(h, unit) for h in hypotheses)
+    cues = (_vtt_cue(cue, speakers, unspaced) for cue in _cues(hypotheses, unit))
+    return "WEBVTT\n\n" + "".join(cues)
 
 
 def _cues(hypotheses: Sequence[Hypothesis], unit: str) -> list[Phrase]:
@@ -50,7 +54,7 @@ def _cues(hypotheses: Sequence[Hypothesis], unit: str) -> list[Phrase]:
     return cues
 
 
-def _vtt_cue(cue: Phrase, speakers: Sequence[str]) -> str:
+def _vtt_cue(cue: Phrase, speakers: Sequence[str], unspaced: bool) -> str:
     """A note with the confidences, then the cue, with its speakers and its words' starts."""
     latest = cue.start
 
@@ -63,7 +67,9 @@ def _vtt_cue(cue: Phrase, speakers: Sequence[str]) -> str:
         return f"<{_clock(latest, '.')}>{text}"
 
     def line(words: Sequence[VoicedMark]) -> str:
-        text, speaker = " ".join(map(stamped, words)), speakers[words[0].voice]
+        text, speaker = stamped(words[0]), speakers[words[0].voice]
+        for before, word in pairwise(words):
+            text += gap_between(before.mark.text, word.mark.text, unspaced) + stamped(word)
         return f"<v {html.escape(speaker, quote=False)}>{text}</v>" if speaker else text
 
     known = [word.mark.confidence for word in cue.words if word.mark.confidence is not None]

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tbsr.corpus.annotations.corrections import checksum_record
 from tbsr.decode.hypothesis import Hypothesis
-from tbsr.formats.phrases import phrases
+from tbsr.formats.phrases import Phrase, phrases
 from tbsr.formats.timeline import Mark, marks, speakers_of
+from tbsr.text.unspaced import join_words
 
 #: Labels by kind of tier: phrases, words, confidence or phones.
 Layers = dict[str, list[Mark]]
@@ -51,11 +52,13 @@ def checksums(found: Sequence[OutputTier]) -> str:
 
 def _layers(hypothesis: Hypothesis, main: str) -> Layers:
     words = marks(hypothesis.words, hypothesis.utterance.start)
+
+    def label(phrase: Phrase) -> Mark:
+        text = join_words((word.mark.text for word in phrase.words), hypothesis.unspaced)
+        return Mark(text, phrase.start, phrase.end)
+
     return {
-        "phrases": [
-            Mark(" ".join(word.mark.text for word in phrase.words), phrase.start, phrase.end)
-            for phrase in phrases([words])
-        ],
+        "phrases": [*map(label, phrases([words]))],
         "confidence": [
             word._replace(text=f"{word.confidence:.3f}")
             for word in words

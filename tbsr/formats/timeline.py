@@ -28,6 +28,11 @@ def spans_of(hypothesis: Hypothesis, unit: str) -> list[Span]:
     return hypothesis.phones if unit == "phone" and hypothesis.phones else hypothesis.words
 
 
+def is_unspaced(hypothesis: Hypothesis, unit: str) -> bool:
+    """Whether `spans_of` it are written without spaces."""
+    return hypothesis.unspaced and spans_of(hypothesis, unit) is hypothesis.words
+
+
 def moved(spans: Iterable[Span], offset: float) -> list[Span]:
     """So many seconds later, to the millisecond."""
     return [

@@ -4,19 +4,18 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 
-from tbsr.errors import FileError, TbsrError
+from tbsr.errors import TbsrError
 from tbsr.lang.lexicon import MAX_PHONES, Lexicon, lexicon_of
 from tbsr.limits import PRONUNCIATION, VOCABULARY
 from tbsr.text.orthography import SCRIPT_JOINERS, Rules, split_letters
-from tbsr.text.reading import read_lines
-from tbsr.text.words import fold, split_words
+from tbsr.text.unspaced import TSHEGS
+from tbsr.text.words import fold
 
 #: Marks of length, aspiration and the like, which belong to the letter before them.
 _AFTER_LETTER = ":\u00b7\u02d0\u02d1\ua789\u02b0\u02b2\u02b7\u05f3"
-_SILENT = '-_="' + SCRIPT_JOINERS
+_SILENT = '-_="' + SCRIPT_JOINERS + TSHEGS
 #: Even where they are common, these may only part syllables or morphemes.
 _BOUNDARIES = "=~."
 #: A word that has lost its only vowel to an apostrophe, as have m' in Mboshi and 't in Dutch.
@@ -58,57 +57,42 @@ def letter_lexicon(
     phones keep apart. A number, or a word with a sign such as $, has no pronunciation. Nor has one
     of the words `unseen` in training that needs a phone of its own, which could never be learnt.
     """
-    sounds = {_decomposed(spelling): phones.split() for spelling, phones in rules}
-    longer = _longer_letters(letters, rules)
-    letter = re.compile("|".join([*map(re.escape, longer), "."]))
+    sounds, letter = _sounds(rules), _letter_pattern(letters, rules)
     elided = [bool(_ELIDED.fullmatch(fold(word))) for word in words if "'" in word]
-    if 2 * sum(elided) > len(elided) and "'" not in longer:  # it is no glottal stop here
-        marks = marks.replace("'", "")
-    for apart in (False, True):
-        if known and not apart and any(unicodedata.combining(name[0]) for name in known):
-            continue
-        ways = {word: _pronounce(word, letter, sounds, marks, apart) for word in words}
-        phones = {phone for variants in ways.values() for way in variants for phone in way}
+    if 2 * sum(elided) > len(elided) and "'" not in {*split_letters(letters), *sounds}:
+        marks = marks.replace("'", "")  # it is no glottal stop here
+    for apart in (True,) if _keeps_accents_apart(known) else (False, True):
+        pronounce = partial(_pronounce, letter=letter, sounds=sounds, marks=marks, apart=apart)
+        ways = {word: pronounce(word) for word in words}
+        phones = Counter(phone for variants in ways.values() for way in variants for phone in way)
         if len(phones) <= MAX_PHONES:
-            more = {
-                w: [*filter(phones.issuperset, _pronounce(w, letter, sounds, marks, apart))]
-                for w in unseen
-            }
+            is_learnt = set(phones).issuperset
+            more = {word: [*filter(is_learnt, pronounce(word))] for word in unseen}
             return lexicon_of(ways | more, phones)
+    ruled = {phone for sound in sounds.values() for phone in sound}
+    bare = " ".join([phone for phone, _ in phones.most_common() if phone not in ruled][:5])
+    cure = f"give the sounds of characters such as {bare} with" if bare else "merge rare ones in"
     raise TbsrError(
-        f"the text has {len(phones)} letters, and the limit is {MAX_PHONES} phones; "
-        "give pronunciations with --lexicon"
+        f"the text's characters make {len(phones)} phones, and the limit is {MAX_PHONES}; "
+        f"{cure} --rules, or give a --lexicon"
     )
 
 
 def grapheme_splitter(letters: str, rules: Rules = ()) -> Callable[[str], list[str]]:
-    """What divides a word into its letters, each with the accents and marks that follow it."""
-    longer = [
-        re.escape(letter) for letter in _longer_letters(letters, rules) if letter[0].isalpha()
-    ]
-    mark = rf"(?:[\W\d_]|[{_AFTER_LETTER}\u02bc])"
-    grapheme = re.compile(rf"{mark}*(?:{'|'.join([*longer, '.'])}){mark}*", re.IGNORECASE)
+    """What divides a word into its letters, each with the marks and silent letters next to it."""
+    sounds, letter = _sounds(rules), _letter_pattern(letters, rules)
 
     def split(word: str) -> list[str]:
-        parts = grapheme.findall(unicodedata.normalize("NFD", word))
-        return [unicodedata.normalize("NFC", part) for part in parts]
+        parts, has_sound = [""], False
+        for symbol in letter.findall(unicodedata.normalize("NFD", word)):
+            is_letter = any(_is_letter(c) and c not in _AFTER_LETTER + "\u02bc" for c in symbol)
+            if is_letter and sounds.get(_decomposed(symbol)) != []:
+                parts += [""] * has_sound
+                has_sound = True
+            parts[-1] += symbol
+        return [unicodedata.normalize("NFC", part) for part in parts if part]
 
-    return cache(split)
-
-
-def read_rules(path: Path) -> Rules:
-    """Letter-to-sound rules as Elpis takes them: lines like ``ng N``. A lone letter is silent."""
-    rules: dict[str, str] = {}
-    for number, line in read_lines(path):
-        spelling, *phones = split_words(line)
-        if not spelling.startswith("#"):
-            earlier = rules.setdefault(fold(spelling), " ".join(phones))
-            if earlier != " ".join(phones):
-                problem = f"an earlier line gives {spelling} the sound {earlier}; keep one of them"
-                raise FileError(path, number, problem)
-    if not any(rules.values()):
-        raise FileError(path, None, "found no rule here; write lines like: ng \u014b")
-    return tuple(sorted(rules.items()))
+    return split
 
 
 def usual_spellings(sentences: Iterable[Sequence[str]], listed: Iterable[str] = ()) -> list[str]:
@@ -141,13 +125,10 @@ def _pronounce(
     word: str, letter: re.Pattern[str], sounds: Mapping[str, list[str]], marks: str, apart: bool
 ) -> list[list[str]]:
     """An apostrophe or a boundary may be a sound or not, and alignment learns which."""
-    signs = (
-        char
-        for char in word
-        if char not in sounds and char not in marks + _SILENT + _AFTER_LETTER + "'.\u055a"
-    )
+    allowed = marks + _SILENT + _AFTER_LETTER + "'.\u055a"
+    signs = (char for char in word if char not in sounds and char not in allowed)
     unsayable = any(unicodedata.category(char) in ("Sc", "Sm", "So", "Po") for char in signs)
-    if unsayable or not any(map(str.isalpha, word)) or len(word) > PRONUNCIATION:
+    if unsayable or not any(map(_is_letter, word)) or len(word) > PRONUNCIATION:
         return []
     phones: list[str] = []
     for symbol in letter.findall(_decomposed(word)):
@@ -163,10 +144,26 @@ def _pronounce(
     return [*filter(None, (phones, [phone for phone in phones if phone not in doubtful]))]
 
 
-def _longer_letters(letters: str, rules: Rules) -> list[str]:
-    """The longest come first."""
-    listed = [*split_letters(letters), *(spelling for spelling, _ in rules)]
-    return sorted(map(_decomposed, listed), key=len, reverse=True)
+def _is_letter(character: str) -> bool:
+    """An Indic vowel sign is one, and an accent is not."""
+    return unicodedata.category(character)[0] in "LM" and not unicodedata.combining(character)
+
+
+def _keeps_accents_apart(phones: Collection[str]) -> bool:
+    """By most of them, since a slip may have left an accent at the start of a word."""
+    accented = [name for name in map(_decomposed, phones) if unicodedata.combining(name[-1])]
+    return 2 * sum(len(name) == 1 for name in accented) > len(accented)
+
+
+def _sounds(rules: Rules) -> dict[str, list[str]]:
+    return {_decomposed(spelling): phones.split() for spelling, phones in rules}
+
+
+def _letter_pattern(letters: str, rules: Rules) -> re.Pattern[str]:
+    """It finds the longest listed letter, or else one character, in decomposed text."""
+    listed = {*map(_decomposed, split_letters(letters)), *_sounds(rules)}
+    longer = sorted((letter for letter in listed if letter[1:]), key=len, reverse=True)
+    return re.compile("|".join([*map(re.escape, longer), "."]), re.IGNORECASE)
 
 
 def _decomposed(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -49,12 +49,13 @@ class Language(NamedTuple):
     def tokens_of(self, said: Iterable[str]) -> list[list[int | None]]:
         """The same for each word apart."""
         sayable = sorted(set(self.network.tree.words.tolist()) - {PAUSE})
-        known = {_comparable(self.words[word]): word for word in sayable}
         if not self.is_open:
-            return [[known.get(_comparable(word))] for word in said]
-        letters = sorted({token.removesuffix(TIE) for token in known}, key=len, reverse=True)
-        letter = re.compile("|".join([*map(re.escape, letters), "."]))
-        return [[*map(known.get, tied(letter.findall(_comparable(word))))] for word in said]
+            known = {fold(self.words[word]): word for word in sayable}
+            return [[known.get(fold(word))] for word in said]
+        tokens = {self.words[token]: token for token in sayable}
+        exact = _tokeniser(tokens, str)
+        folded = _tokeniser(dict(sorted(tokens.items())), fold)  # a small letter wins
+        return [folded(word) if None in (found := exact(word)) else found for word in said]
 
 
 def build_language(words: list[str], ngrams: Ngrams, endings: Iterable[Ending]) -> Language:
@@ -62,5 +63,15 @@ def build_language(words: list[str], ngrams: Ngrams, endings: Iterable[Ending]) 
     return Language(words, SearchNetwork.of(tree, ngrams))
 
 
-def _comparable(word: str) -> str:
-    return unicodedata.normalize("NFD", fold(word))
+def _tokeniser(
+    tokens: Mapping[str, int], form: Callable[[str], str]
+) -> Callable[[str], list[int | None]]:
+    """What spells a word in the longest of these tokens, with both compared in that form."""
+
+    def comparable(text: str) -> str:
+        return unicodedata.normalize("NFD", form(text))
+
+    known = {comparable(token): number for token, number in tokens.items()}
+    letters = sorted({token.removesuffix(TIE) for token in known}, key=len, reverse=True)
+    letter = re.compile("|".join([*map(re.escape, letters), "."]))
+    return lambda word: [*map(known.get, tied(letter.findall(comparable(word))))]

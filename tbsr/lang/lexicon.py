@@ -29,7 +29,7 @@ UNKNOWN = 1
 RESERVED_PHONES = ("SIL", "SPN")
 MAX_PHONES = 250
 
-_COMMENT = re.compile(r"^(;;|#+(\s|$)|##).*|\s#.*")
+COMMENT = re.compile(r"^(;;|#+(\s|$)|##).*|\s#.*")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _SILENCE = re.compile(r"sil|<sil>", re.IGNORECASE)
@@ -136,7 +136,7 @@ def _read_entries(path: Path, complain: Complain) -> Iterator[_Entry]:
     if len(lines := [*islice(read_lines(path, complain), VOCABULARY + 1)]) > VOCABULARY:
         problem = f"this is over the limit of {VOCABULARY:,} lines; keep the words that you need"
         raise FileError(path, None, problem)
-    texts = {n: unicodedata.normalize("NFC", _COMMENT.sub("", text)).rstrip() for n, text in lines}
+    texts = {n: unicodedata.normalize("NFC", COMMENT.sub("", text)).rstrip() for n, text in lines}
     texts = {line: text for line, text in texts.items() if text}
     rows, crowded = _without_phrases(path, split_entries(texts)), with_extra_column(texts)
     if not rows:

@@ -9,20 +9,14 @@ from typing import NamedTuple
 
 from tbsr.errors import Complain, FileError, TbsrError, stop
 from tbsr.lang.arpa import MARKERS, read_vocabulary
-from tbsr.lang.g2p import (
-    cmu_entries,
-    cmu_lexicon,
-    coverage,
-    letter_lexicon,
-    read_rules,
-    usual_spellings,
-)
+from tbsr.lang.g2p import cmu_entries, cmu_lexicon, coverage, letter_lexicon, usual_spellings
 from tbsr.lang.lexicon import Lexicon, read_lexicon
-from tbsr.limits import VOCABULARY
+from tbsr.lang.rules import read_rules
+from tbsr.lang.word_list import read_word_list
 from tbsr.settings.sections import PrepareSettings
 from tbsr.text.orthography import Orthography, Rules, Words, learn_orthography
 from tbsr.text.reading import read_lines
-from tbsr.text.words import fold, split_words
+from tbsr.text.words import fold
 
 #: A text is English if CMUdict has this share of its words.
 ENGLISH = 0.9
@@ -60,26 +54,13 @@ def set_up_lexicon(
     complain: Complain = stop,
 ) -> LexiconSetup:
     """From the user's lexicon if that has pronunciations, and otherwise by G2P."""
-    wanted = read_word_list(lexicon) if lexicon else []
+    wanted = read_word_list(lexicon, complain) if lexicon else []
     if lexicon and not wanted:
         if rules:
             raise TbsrError(f"{lexicon} has pronunciations, so --rules cannot act; leave one out")
         return given_lexicon(lexicon, transcripts, settings, complain)
-    return generate_lexicon(
-        transcripts, texts, lm, settings, wanted, read_rules(rules) if rules else ()
-    )
-
-
-def read_word_list(path: Path) -> list[str]:
-    """The words of a file that has one on each line, and none for any other file."""
-    words = []
-    for _, line in read_lines(path, lambda _: None):
-        if not line.startswith(("# ", ";;")):
-            first, *others = split_words(line)
-            if others or len(words) == VOCABULARY:
-                return []
-            words.append(first)
-    return words
+    sounds = read_rules(rules, complain) if rules else ()
+    return generate_lexicon(transcripts, texts, lm, settings, wanted, sounds)
 
 
 def generate_lexicon(
@@ -106,9 +87,8 @@ def generate_lexicon(
     if english:
         orthography = learn_orthography(transcripts, letters, cmu_entries())
     in_lm = [word for word in read_vocabulary(lm) if fold(word) not in MARKERS] if lm else []
-    orthography = replace(
-        orthography.keeping(in_lm), cleans=settings.clean, spelt=not english, rules=rules
-    )
+    orthography = orthography.keeping(in_lm)
+    orthography = replace(orthography, cleans=settings.clean, spelt=not english, rules=rules)
     said, wanted = [*map(orthography.spoken, transcripts)], orthography.spoken(wanted)
     words = usual_spellings(chain(said, sentences_in(texts, orthography)), [*in_lm, *wanted])
     if english:

@@ -73,8 +73,9 @@ class Speller:
                 numbers.setdefault(letter, len(numbers))
             return [numbers[token] for token in tied(letters)]
 
+        before, most = len(tokens), NGRAMS // self.settings.letter_order
         for sentence in sentences:
-            if len(tokens) > (most := NGRAMS // self.settings.letter_order):
+            if len(tokens) - before > most:
                 log.info("the open vocabulary learns from the first %d letters of the text", most)
                 break
             if spelt := [number for word in sentence for number in spell(word)]:
@@ -89,12 +90,12 @@ class Speller:
         plain = letter_lexicon({*letters}, *spelling, rules=self.orthography.rules)
         trained, pause = trained_phones(self.pron_counts), pause_rate(self.pron_counts)
         for number, (name, letter) in enumerate(zip(names, letters, strict=True)):
-            for way in plain.entries.get(letter, ()):
-                phones = self.inventory.spell(letter, way.phones, plain.phones)
-                costs = (
-                    (0.0, FORBIDDEN + LETTER_BONUS)
-                    if name.endswith(TIE)
-                    else (-math.log(1 - pause), -math.log(pause))
-                )
-                if trained.issuperset(phones):
-                    yield Ending(phones, number, (costs[0] - LETTER_BONUS, costs[1] - LETTER_BONUS))
+            is_last = name == letter
+            go_on, rest = (-math.log(1 - pause), -math.log(pause)) if is_last else (0.0, math.inf)
+            costs = go_on - LETTER_BONUS, min(rest - LETTER_BONUS, FORBIDDEN)
+            ways = {
+                self.inventory.spell(letter, way.phones, plain.phones, (is_first, is_last))
+                for way in plain.entries.get(letter, ())
+                for is_first in (True, False)
+            }
+            yield from (Ending(way, number, costs) for way in ways if trained.issuperset(way))

@@ -19,6 +19,9 @@ FEWEST_EXAMPLES = 10
 SMALL_VOCABULARY = 500
 REPETITIONS = 20
 
+#: Whether some phones begin their word, and whether they end it.
+Edges = tuple[bool, bool]
+
 
 @dataclass(frozen=True)
 class Inventory:
@@ -38,7 +41,9 @@ class Inventory:
                 }
         return cls(final.phones, tuple(plain[phone] for phone in range(len(final.phones))))
 
-    def spell(self, word: str, phones: Sequence[int], names: Sequence[str]) -> tuple[int, ...]:
+    def spell(
+        self, word: str, phones: Sequence[int], names: Sequence[str], edges: Edges = (True, True)
+    ) -> tuple[int, ...]:
         """A pronunciation from another lexicon, in which -1 is a phone that the model lacks."""
 
         def number(name: str, place: int) -> int:
@@ -49,7 +54,7 @@ class Inventory:
             ]
             return next((self._numbers[name, n] for n in marked if (name, n) in self._numbers), -1)
 
-        return tuple(number(names[phone], place) for phone, place in _placed(phones))
+        return tuple(number(names[phone], place) for phone, place in _placed(phones, edges))
 
     @cached_property
     def _numbers(self) -> dict[tuple[str, str], int]:
@@ -115,6 +120,7 @@ def _homophone_name(phone: str, word: str) -> str:
     return f"{phone}/{fold(word)}"
 
 
-def _placed(phones: Sequence[int]) -> list[tuple[int, int]]:
+def _placed(phones: Sequence[int], edges: Edges = (True, True)) -> list[tuple[int, int]]:
     """Each phone, with its place as an index into PLACE_SUFFIXES."""
-    return [(phone, 2 * (n == 0) + (n == len(phones) - 1)) for n, phone in enumerate(phones)]
+    first, last = 0 if edges[0] else None, len(phones) - 1 if edges[1] else None
+    return [(phone, 2 * (n == first) + (n == last)) for n, phone in enumerate(phones)]

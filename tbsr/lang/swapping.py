@@ -2,19 +2,24 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from textwrap import shorten
 
 from tbsr.errors import FileError, TbsrError
+from tbsr.lang.g2p import cmu_lexicon, letter_lexicon
 from tbsr.lang.language import Language, build_language
 from tbsr.lang.lexicon import UNKNOWN, Lexicon, read_lexicon
 from tbsr.lang.ngram import Ngrams, with_more_words
 from tbsr.lang.positions import Inventory
 from tbsr.lang.pronunciation_probs import PronunciationCounts, endings_of, trained_phones
+from tbsr.text.orthography import Orthography
 from tbsr.text.words import fold
 
 log = logging.getLogger(__name__)
+
+#: Phones that show a model to be in CMUdict's alphabet.
+ENGLISH = {"AH", "IY", "EY"}
 
 
 def lexicon_for(path: Path, inventory: Inventory, pron_counts: PronunciationCounts) -> Lexicon:
@@ -26,6 +31,16 @@ def lexicon_for(path: Path, inventory: Inventory, pron_counts: PronunciationCoun
             path, None, f"the model can say none of these words; its phones are {known}"
         )
     return lexicon
+
+
+def generated_for(
+    words: Sequence[str], orthography: Orthography, letters: str, inventory: Inventory
+) -> tuple[Lexicon, str]:
+    """By G2P, as in training with no lexicon, and where it comes from: the letters, or CMUdict."""
+    phones, marks, rules = inventory.plain, orthography.marks, orthography.rules
+    if orthography.spelt:
+        return letter_lexicon(words, letters, marks, phones, rules=rules), "their letters"
+    return cmu_lexicon(words if set(phones) >= ENGLISH else ()), "CMUdict"
 
 
 def in_model_phones(

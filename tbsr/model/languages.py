@@ -7,10 +7,7 @@ from tbsr.lang.lookahead import Lookahead
 from tbsr.lang.ngram import Ngrams
 from tbsr.lang.open_vocabulary import LetterText
 from tbsr.lang.prefix_tree import PrefixTree
-from tbsr.lang.pronunciation_probs import (
-    PronunciationCounts,
-    save_pronunciation_counts,
-)
+from tbsr.lang.pronunciation_probs import PronunciationCounts, save_pronunciation_counts
 from tbsr.model.parts import Locator, Part, in_folder
 from tbsr.runtime import arrays
 from tbsr.runtime.files import read_json, write_json
@@ -32,10 +29,8 @@ def load_letter_text(folder: Path) -> tuple[list[str], LetterText]:
 
 
 def load_language(find: Locator) -> Language:
-    tree, ngrams = (
-        arrays.load(find(Part.PREFIX_TREE), PrefixTree),
-        arrays.load(find(Part.NGRAMS), Ngrams),
-    )
+    tree = arrays.load(find(Part.PREFIX_TREE), PrefixTree)
+    ngrams = arrays.load(find(Part.NGRAMS), Ngrams)
     lookahead = arrays.load(find(Part.LM_LOOKAHEAD), Lookahead)
     return Language(read_json(find(Part.WORDS)), SearchNetwork.of(tree, ngrams, lookahead))
 

@@ -17,12 +17,11 @@ def digests_of(task: Task) -> dict[str, str]:
     orthography, lexicon, path, _, listed = task.lexicon_setup
     rules = replace(orthography, kept=frozenset(), noises=frozenset()), sorted(orthography.kept)
     texts = [inputs.lm] if inputs.lm else inputs.lm_texts
+    vocabulary = bool(inputs.lm), task.may_be_open, listed
     tests = {name: subset for name, subset in task.tests.items() if not is_held_out(name)}
     return {
         "lexicon": digest([file_digest(path) if path else lexicon, rules]),
-        "language model": digest(
-            [bool(inputs.lm), task.may_be_open, listed, *map(file_digest, texts)]
-        ),
+        "language model": digest([*vocabulary, *map(file_digest, texts)]),
         "rescoring model": file_digest(inputs.rescore_lm) if inputs.rescore_lm else "none",
         "training data": of(task.train),
         "training paths": digest([u.source for u in task.train]),

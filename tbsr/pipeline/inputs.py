@@ -52,14 +52,13 @@ def read_task(inputs: Inputs, settings: Settings) -> Task:
     lexicon_setup = set_up_lexicon(transcripts, settings.prepare, *language)
     train = [replace(u, words=lexicon_setup.orthography.clean(u.words or ())) for u in train]
     tests = {name: scored(test_set) for name, test_set in tests.items()}
-    task = Task(
-        train, DEV if inputs.dev else HELD_OUT, scored(tuning), tests, lexicon_setup, inputs
-    )
+    tuning_name = DEV if inputs.dev else HELD_OUT
+    task = Task(train, tuning_name, scored(tuning), tests, lexicon_setup, inputs)
     if settings.prepare.vocabulary == "open" and not task.may_be_open:
-        cure = (
-            "leave out --lm, --rescore-lm and a --lexicon of phones, and set prepare.phones=letters"
+        raise TbsrError(
+            "an open vocabulary is spelt by letters; leave out --lm, --rescore-lm and a --lexicon "
+            "of phones, and set prepare.phones=letters"
         )
-        raise TbsrError(f"an open vocabulary is spelt by letters; {cure}")
     return task
 
 

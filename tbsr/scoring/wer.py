@@ -8,6 +8,7 @@ from itertools import zip_longest
 from rapidfuzz.distance import Editops, Levenshtein
 
 from tbsr.errors import TbsrError
+from tbsr.text.unspaced import join_words
 from tbsr.text.words import fold
 
 log = logging.getLogger(__name__)
@@ -63,12 +64,13 @@ def percent(count: int, total: int) -> float:
 
 
 def spell_out(transcripts: Transcripts) -> dict[str, str]:
-    """Each as a sequence of characters, for the character error rate. A space parts the words."""
+    """Each as a sequence of characters, for the character error rate."""
     return {name: characters_of(words) for name, words in transcripts.items()}
 
 
 def characters_of(words: Sequence[str]) -> str:
-    return fold(" ".join(words))
+    """A space counts between words, but not beside a script that does without it."""
+    return fold(join_words(words, unspaced=True))
 
 
 def count_errors(ref: Sequence[str], hyp: Sequence[str]) -> Counts:

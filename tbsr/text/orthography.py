@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tbsr.runtime.files import read_json, write_json
 from tbsr.text.markup import IGNORED, decode_entities, without_markup, without_tags
+from tbsr.text.unspaced import TSHEGS, divided, is_unspaced, with_brackets_apart
 from tbsr.text.words import PLAIN, fold, split_words
 
 Words = tuple[str, ...]
@@ -51,13 +52,15 @@ class Orthography:
     cleans: bool = True
     spelt: bool = False  # the model's phones are letters
     rules: Rules = ()  # or come from the letters by these
+    unspaced: bool = False  # no spaces part the words, so a character or a kept word is one
 
     def clean(self, words: Iterable[str]) -> Words:
         """Without markup and punctuation. A tag such as ``[door slams]`` becomes one token."""
         if not self.cleans:
             return tuple(words)
         words = (w if "&" not in w or fold(w) in self.kept else decode_entities(w) for w in words)
-        text = _TAG.sub(_one_token, without_tags(" ".join(words)).translate(PLAIN))
+        text = without_tags(" ".join(words)).translate(PLAIN)
+        text = _TAG.sub(_one_token, with_brackets_apart(text) if self.unspaced else text)
         return tuple(word for token in split_words(text) for word in self._cached(token))
 
     def spoken(self, words: Iterable[str]) -> Words:
@@ -66,9 +69,13 @@ class Orthography:
 
     def keeping(self, words: Iterable[str]) -> "Orthography":
         """One that leaves these words as they are, too."""
-        changed = (w for w in words if not w.isalpha() or self.dotless)
+        changed = (w for w in words if not self._is_plain(w))
         changed = (w for w in changed if [*map(fold, self.spoken([w]))] != [fold(w)])
         return replace(self, kept=self.kept | {*map(fold, changed)})
+
+    def _is_plain(self, word: str) -> bool:
+        """Whether it is sure to stay as it is."""
+        return word.isalpha() and not (self.dotless or (self.unspaced and word[1:]))
 
     def _is_noise(self, word: str) -> bool:
         if word.isalpha() or not self.cleans:
@@ -76,7 +83,7 @@ class Orthography:
         return fold(word) in self.noises or bool(_TAG.fullmatch(word)) > (fold(word) in self.kept)
 
     def _cached(self, token: str) -> Words:
-        if token.isalpha() and not self.dotless:
+        if self._is_plain(token):
             return (token,)
         if token not in self._seen:
             self._seen[token] = tuple(self._words_in(token))
@@ -97,6 +104,9 @@ class Orthography:
             spans = [match.span() for match in _WORD.finditer("".join(kinds))]
             if spans and (whole := self._kept_around(part, spans[0][0], spans[-1][1])):
                 yield whole
+            elif self.unspaced:
+                pieces = (p for start, end in spans for p in divided(part[start:end], self.kept))
+                yield from (piece for piece in pieces if "w" in map(self._kind, piece))
             else:
                 yield from (part[start:end] for start, end in spans)
 
@@ -108,6 +118,8 @@ class Orthography:
     def _kind(self, character: str) -> str:
         if character in self.marks:
             return "m"
+        if self.unspaced and character in TSHEGS:
+            return "z"
         category = unicodedata.category(character)
         modifier = category == "Sk" and not character.isascii()
         if category[0] in "LMN" or category in ("Sc", "Co") or modifier:
@@ -124,7 +136,8 @@ def learn_orthography(
     Any mark among `letters` is a letter. The words of a lexicon are never changed, and a compound
     that it lacks is split at its hyphens.
     """
-    texts = [without_markup(" ".join(words)).translate(PLAIN) for words in transcripts]
+    typed = [without_markup(" ".join(words)) for words in transcripts]
+    texts = [text.translate(PLAIN) for text in typed]
     types = {token for text in texts for token in text.split()}
     often = max(2, COMMON * len(types))
     found = [mark for mark in _MAY_BE_LETTERS if _is_letter(mark, types, often)]
@@ -141,7 +154,7 @@ def learn_orthography(
         quotes = edged <= 2 * COMMON * len(lexicon)
     dotless = sum("\u0131" in token or "\u0130" in token for token in types) >= often
     orthography = Orthography("".join(sorted(marks if quotes else {"'", *marks})), joiners, dotless)
-    return orthography.keeping([*lexicon, *unpaired])
+    return replace(orthography, unspaced=is_unspaced(typed)).keeping([*lexicon, *unpaired])
 
 
 def split_letters(letters: str) -> Words:

@@ -42,7 +42,5 @@ def prefers_open(
         return tune(lattices, references, language.words, weights, search).error_rate
 
     closed, spelt = error_rate(decoder.language), error_rate(letters)
-    log.info(
-        "the first pass has a CER of %.1f%% with whole words, %.1f%% with letters", closed, spelt
-    )
+    log.info("the first pass's CER is %.1f%% with whole words, %.1f%% with letters", closed, spelt)
     return spelt < closed

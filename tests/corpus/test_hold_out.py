@@ -18,7 +18,7 @@ def test_whole_speakers_of_each_gender_are_held_out():
     assert sorted({u.speaker: u.gender for u in held_out}.values()) == ["f", "f", "m", "m"]
 
 
-@pytest.mark.parametrize("sizes", [[100], [50, 50], [98, 1, 1]])
+@pytest.mark.parametrize("sizes", [[100], [50, 50], [98, 1, 1], [60, 10, 10, 10, 10]])
 def test_utterances_are_held_out_where_no_speaker_can_be_spared(sizes):
     held_out = hold_out(corpus(sizes), 0.1)
     assert len(set(held_out)) == 10

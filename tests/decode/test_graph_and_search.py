@@ -7,7 +7,7 @@ from toy_world import DIMENSIONS, PHONES, WORDS, plain_dtw
 from tbsr.acoustic.topology import splice_costs
 from tbsr.decode.firstpass.recognition import recognise
 from tbsr.decode.lattices.lattice import Lattice, Weights, best_words, concatenate
-from tbsr.decode.lattices.tuning import tune
+from tbsr.decode.lattices.tuning import References, tune
 from tbsr.decode.matching.dtw import warping_of
 from tbsr.decode.matching.inspection import to_networkx
 from tbsr.decode.matching.storage import compacted, expanded
@@ -144,16 +144,16 @@ def rivals(hmm, templates, ngram):
 def test_tuning_moves_just_the_free_weights_to_where_the_right_word_wins(lm_weight, moved):
     """The wrong word sounds better by 100 and is less likely by 4 nats."""
     lattice, settings = rivals([100, 0], [100, 0], [1, 5]), SearchSettings(lm_weight=lm_weight)
-    tuned = tune(
-        [lattice] * 20, [["right"]] * 20, ["right", "wrong"], Weights(20, 10, 0.5), settings
-    )
+    said = References([["right"]] * 20)
+    tuned = tune([lattice] * 20, said, ["right", "wrong"], Weights(20, 10, 0.5), settings)
     assert best_words(lattice, tuned.weights, ["right", "wrong"]) == ["right" if moved else "wrong"]
     assert (tuned.weights.lm_weight > 25, *tuned.weights[1:]) == (moved, 10, 0.5)
 
 
 def test_tuning_leans_toward_the_model_that_is_right():
     lattices = [rivals([40, 0], [0, 30], [1, 1]), rivals([0, 9], [0, 9], [1, 1])]
-    tuned = tune(lattices * 20, [["a"]] * 40, ["a", "b"], Weights(20, 10, 0.5), SearchSettings())
+    said = References([["a"]] * 40)
+    tuned = tune(lattices * 20, said, ["a", "b"], Weights(20, 10, 0.5), SearchSettings())
     assert tuned.weights.hmm_weight < 0.43
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tbsr.scoring.wer import Counts, score, spell_out
 
-SENTENCES = st.lists(st.text("ab語é", min_size=1, max_size=4), max_size=6)
+SENTENCES = st.lists(st.text("abЖé", min_size=1, max_size=4), max_size=6)
 
 
 def characters(ref, hyp):
@@ -26,3 +26,8 @@ def test_case_and_composition_are_ignored():
 
 def test_a_space_is_a_character():
     assert characters(["ice", "cream"], ["icecream"]) == Counts(9, deletions=1)
+
+
+def test_a_space_beside_a_script_without_spaces_is_none():
+    assert characters(["我们", "用", "Mac", "OS"], ["我们用Mac", "OS"]) == Counts(9)
+    assert characters(["ไม่", "ดี"], ["ไม่มี"]) == Counts(5, substitutions=1)

@@ -72,7 +72,7 @@ def _corrected(path: Path, record: dict[str, Any]) -> str:
     if "words" in record or not copies:
         copies.append(" ".join(entry["word"] for entry in record["words"]))
     changed = [text for text in copies if checksum(text) != record.get("checksum")] or copies
-    if len({split_words(text) for text in changed}) > 1:
+    if len({*map(checksum, changed)}) > 1:
         problem = f'the "text" and "words" of {record.get("id")} differ, and either may be right'
         raise FileError(path, None, f"{problem}; delete the field that is wrong")
     return changed[0]

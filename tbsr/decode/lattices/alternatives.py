@@ -65,16 +65,13 @@ def timed_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) ->
             confidence = min(float(chances[same] @ shared.clip(0) / (ends[arc] - starts[arc])), 1.0)
             times = int(starts[arc]) / FRAMES_PER_SECOND, int(ends[arc]) / FRAMES_PER_SECOND
             found.append(Span(spellings[word], *times, confidence))
-    tokens = [span.text for span in found]
-    return [
-        Span(
-            text,
-            found[word][0].start,
-            found[word][-1].end,
-            min(s.confidence or 0.0 for s in found[word]),
-        )
-        for text, word in zip(joined(tokens), word_slices(tokens), strict=True)
-    ]
+    return [_as_word(found[word]) for word in word_slices([span.text for span in found])]
+
+
+def _as_word(tokens: Sequence[Span]) -> Span:
+    (text,) = joined([token.text for token in tokens])
+    confidence = min(token.confidence or 0.0 for token in tokens)
+    return Span(text, tokens[0].start, tokens[-1].end, confidence)
 
 
 def sentences(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> Iterator[Sentence]:
@@ -89,14 +86,16 @@ def sentences(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> I
     order, offsets = group_by(lattice.sources, last)
     targets, words = lattice.targets.tolist(), lattice.words.tolist()
     histories: dict[tuple[int, str], int] = {}  # the words before and one more, to its number
-    queue, done = [(0.0, 0, -1)], set()
+    queue, done, said = [(0.0, 0, -1)], set(), set()
     while queue:
         cost, negated, history = heapq.heappop(queue)
         if (-negated, history) in done:
             continue
         done.add((node := -negated, history))
         if node == last:
-            yield Sentence(_spell(history, list(histories)), cost)
+            if (sentence := (*_spell(history, list(histories)),)) not in said:  # n g, and ng
+                said.add(sentence)
+                yield Sentence([*sentence], cost)
             continue
         for arc in order[offsets[node] : offsets[node + 1]].tolist():
             longer = history

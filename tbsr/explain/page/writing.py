@@ -6,7 +6,7 @@ from typing import Any
 
 from tbsr.explain.analysis import Analysis
 from tbsr.explain.page.clips import SURROUNDINGS, read_clips
-from tbsr.explain.page.differences import find_differences, lead, spoken_words
+from tbsr.explain.page.differences import find_differences, lead
 from tbsr.explain.page.lanes import pack
 from tbsr.explain.page.media import Spectrogram, comfortable_gain, sound
 from tbsr.explain.page.phones import describe_clips, describe_phones, phone_key
@@ -65,7 +65,7 @@ def write_explanation(explanation: Analysis, path: Path, allow_pipes: bool = Fal
 def _comparison(explanation: Analysis) -> dict[str, Any]:
     """The best reading against the reference, and against its rival."""
     best, rival, reference = explanation.best, explanation.rival, explanation.reference
-    hypothesis = spoken_words(best.words)
+    hypothesis = best.said
     pairs = align(hypothesis if reference is None else reference, hypothesis)
     return {
         "pairs": [(said, found, kind_of(said, found)) for said, found in pairs],

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from itertools import chain, compress
 from pathlib import Path
-from textwrap import shorten
 
 from tbsr.errors import FileError
 from tbsr.lang import lexicon as lexicons
@@ -16,6 +15,7 @@ from tbsr.lang.lexicon import Lexicon, save_lexicon, write_lexicon
 from tbsr.lang.lexicon_setup import sentences_in
 from tbsr.lang.ngram import Ngrams, compile_ngrams
 from tbsr.lang.positions import Inventory, suits_positions, with_positions
+from tbsr.lang.word_list import warn_of_unsayable
 from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job, View
 from tbsr.runtime import arrays
@@ -34,6 +34,8 @@ def run(job: Job) -> None:
         log.info("pronunciations are from %s", origin)
     if orthography.marks:
         log.info("taking these marks for letters: %s", " ".join(orthography.marks))
+    if orthography.unspaced:
+        log.info("the script has no spaces, so characters stand in for words")
     said = Counter(word for u in job.task.train for word in orthography.spoken(u.words or ()))
     _list_oov_words(job, given, said)
     _name_unsayable(job)
@@ -57,7 +59,7 @@ def run(job: Job) -> None:
         arrays.save(job.part(Part.NGRAMS, view), ngrams)
     if not job.task.inputs.lm:
         message = "the language model is a Kneser-Ney %d-gram of the training text; see %s"
-        log.info(message, job.settings.prepare.order, job.destination / "final" / LM)
+        log.info(message, _order(job), job.destination / "final" / LM)
     log.info("the language model has %d words and %d n-grams", len(words), len(ngrams.arc_word))
 
 
@@ -78,16 +80,21 @@ def lm_sentences(job: Job, view: View) -> Iterator[Words]:
 
 def _make_lm(job: Job, view: View) -> Path:
     sentences, (_, lexicon, *_, listed) = lm_sentences(job, view), job.task.lexicon_setup
-    model = model_of_sentences(sentences, lexicon, listed, job.settings.prepare.order)
+    model = model_of_sentences(sentences, lexicon, listed, _order(job))
     return write_arpa(job.out / view / LM, *model)
 
 
+def _order(job: Job) -> int:
+    """Characters that stand in for words need as long a history as letters do."""
+    settings, orthography = job.settings.prepare, job.task.lexicon_setup.orthography
+    return settings.letter_order if orthography.unspaced and orthography.spelt else settings.order
+
+
 def _name_unsayable(job: Job) -> None:
-    orthography, lexicon, *_ = job.task.lexicon_setup
+    orthography, lexicon, *_, listed = job.task.lexicon_setup
     written = Counter(chain.from_iterable(sentences_in(job.task.inputs.lm_texts, orthography)))
-    if lost := [word for word, _ in written.most_common() if not lexicon.find(word)]:
-        message = "%d words of --lm-text cannot be pronounced, and are left out: %s"
-        log.warning(message, len(lost), shorten(" ".join(lost[:100]), 200))
+    warn_of_unsayable(dict(written.most_common()), lexicon, "--lm-text")
+    warn_of_unsayable(listed, lexicon, "--lexicon")
 
 
 def _list_oov_words(job: Job, lexicon: Lexicon, said: Counter[str]) -> None:

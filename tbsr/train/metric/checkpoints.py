@@ -61,10 +61,8 @@ class Judge:
             return decoder.decode(prepared[0], weights, prepared[1])
 
         found = self.segments.each(workers.map(decode, self._prepared, "judging"))
-        lattices, references = (
-            [*map(concatenate, found)],
-            References.of(self.utterances, self.by_characters),
-        )
+        lattices = [*map(concatenate, found)]
+        references = References.of(self.utterances, self.by_characters)
         tuned = tune(lattices, references, decoder.language.words, weights, decoder.settings.search)
         return Verdict(np.array(tuned.weights), np.array([tuned.error_rate]))
 
@@ -78,14 +76,13 @@ def best_checkpoint(
         judging = partial(judge.verdict, checkpoint.metric, weights)
         verdict = journal.once(f"verdict {checkpoint.share}", Verdict, judging)
         weights, (error_rate,) = Weights(*verdict.weights.tolist()), verdict.error_rate.tolist()
-        log.info(
-            "MCE step %d: %.2f%% errors on the tuning set", checkpoint.curve[-1].step, error_rate
-        )
+        step, rate = checkpoint.curve[-1].step, "CER" if judge.by_characters else "WER"
+        log.info("MCE step %d: %.2f%% %s on the tuning set", step, error_rate, rate)
         if error_rate <= min(errors.values(), default=math.inf):
             best = checkpoint
-        errors[checkpoint.curve[-1].step] = error_rate
+        errors[step] = error_rate
     assert best
-    log.info("keeping the checkpoint with %.2f%% errors", min(errors.values()))
+    log.info("keeping the checkpoint with %.2f%% %s", min(errors.values()), rate)
     curve = [
         p._replace(held_out_error=errors.get(p.step, math.nan) / 100) for p in checkpoint.curve
     ]
