@@ -17,8 +17,12 @@ PUBLISHED = {
 }
 
 
-def cell(result: dict) -> str:
-    return "{:.2f} ({:.1f} to {:.1f})".format(result["wer"], *result["interval"])
+def cells_of(name: str, result: dict) -> dict[str, str]:
+    """By column: a set's WER and, where the phones are letters, its CER."""
+    rates = {name: (result["wer"], *result["interval"])}
+    if "cer" in result:
+        rates[f"{name}, CER"] = (result["cer"], *result["cer_interval"])
+    return {column: "{:.2f} ({:.1f} to {:.1f})".format(*rate) for column, rate in rates.items()}
 
 
 def main(corpus: str, *experiments: str) -> None:
@@ -27,7 +31,7 @@ def main(corpus: str, *experiments: str) -> None:
         if not (folder / "results.json").is_file():
             sys.exit(f"{folder} has no result yet; leave out --dry-run and --stop-stage")
         sets = json.loads((folder / "results.json").read_bytes())["sets"]
-        rows[folder.name] = {name: cell(result) for name, result in sets.items()}
+        rows[folder.name] = dict(cell for pair in sets.items() for cell in cells_of(*pair).items())
         if corpus.startswith("wsj"):
             rows[folder.name]["published, nov92"] = str(PUBLISHED.get(folder.name, ""))
     header = ["system", *next(iter(rows.values()))]

@@ -32,9 +32,8 @@ def configure(parser: ArgumentParser) -> None:
     about = "data to report on (default: other held-out training speech)"
     add("--test", help=about)
     add = partial(parser.add_argument, type=Path, metavar="FILE")
-    add(
-        "--lexicon", help="pronunciations, or a word list (default: CMUdict's, or else the letters)"
-    )
+    about = "pronunciations, or a word list (default: CMUdict's, or else the letters)"
+    add("--lexicon", help=about)
     add("--rules", help="letter-to-sound rules, such as 'ng N', one on each line")
     add("--lm", help="an ARPA model (default: one made from the training transcripts)")
     about = "more text for that default, a sentence on each line"
@@ -75,9 +74,8 @@ def _run(arguments: Namespace) -> None:
 
     data = arguments.train, arguments.dev, arguments.test
     language = arguments.lexicon, arguments.lm, arguments.lm_text, arguments.rescore_lm
-    task = read_task(
-        Inputs(*data, *language, arguments.allow_pipes, arguments.tiers, arguments.rules), settings
-    )
+    inputs = Inputs(*data, *language, arguments.allow_pipes, arguments.tiers, arguments.rules)
+    task = read_task(inputs, settings)
     if arguments.rescore_lm:
         from tbsr.decode.lattices.rescoring import import_kenlm
 
@@ -101,7 +99,8 @@ def _run(arguments: Namespace) -> None:
         sets = results["sets"]
         for name, result in sets.items():
             shared = overlap(result)
-            print(result["line"], name, *[f"(overlap: {shared})"] * bool(shared), flush=True)
+            for line in filter(None, (result["line"], result.get("cer_line"))):
+                print(line, name, *[f"(overlap: {shared})"] * bool(shared), flush=True)
         if results["too_little_speech"]:
             log.warning("%s", results["too_little_speech"])
         if hint := advice(results, settings):
@@ -119,17 +118,12 @@ def demo(arguments: Namespace) -> None:
 
     discs, data = arguments.exp / "demo_discs", arguments.exp / "data"
     sets = {"train": [data / "train"], "dev": [data / "dev"], "test": [data / "test"]}
-    language = {
-        "lexicon": data / "lexicon.txt",
-        "lm": data / "lm.arpa",
-        "lm_text": [],
-        "rules": None,
-    }
+    language = {"lexicon": data / "lexicon.txt", "lm": data / "lm.arpa", "lm_text": []}
     with Experiment(arguments.exp).in_use():
         print(SYNTHETIC, flush=True)
         unpack(discs)
         wsj.prepare(discs, data, bigram=arguments.bigram, spk2gender=arguments.spk2gender)
-        _run(Namespace(**vars(arguments), **sets, **language))
+        _run(Namespace(**vars(arguments), **sets, **language, rules=None))
 
 
 def _add_experiment_options(parser: ArgumentParser) -> None:

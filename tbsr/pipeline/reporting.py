@@ -59,7 +59,7 @@ def _section(job: Job, name: str, result: Mapping[str, Any]) -> Section:
         overlap=overlap(result),
     )
     scored = replace(read_details(folder), clips=_write_clips(job, name))
-    return Section(name, scored, result["interval"], diagnosis)
+    return Section(name, scored, result["interval"], diagnosis, result.get("cer_interval"))
 
 
 def _write_clips(job: Job, name: str) -> dict[str, Clip]:
@@ -91,8 +91,11 @@ def _oov_words(job: Job, name: str) -> dict[str, str]:
 
 def _plots(job: Job, weights: Weights) -> list[Plot]:
     tuned_on, curve = job.task.tuning_name, job.folder("metric") / metric.CURVE
+    grid = read_json(job.folder("search") / "tuning.json")["grid"]
+    points = read_curve(curve) if curve.exists() else None
+    rate = "CER" if job.task.is_spelt else "WER"
     return [
-        tuning_plot(read_json(job.folder("search") / "tuning.json")["grid"], weights, tuned_on),
-        learning_plot(read_curve(curve) if curve.exists() else None, job.settings.metric, tuned_on),
+        tuning_plot(grid, weights, tuned_on, rate),
+        learning_plot(points, job.settings.metric, tuned_on, rate),
         sparsity_plot(arrays.load(job.part(Part.METRIC), SparseMetric).mask),
     ]

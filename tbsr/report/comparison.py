@@ -32,6 +32,16 @@ class SetPair:
     systems: tuple[Scored, Scored]
     tuned: bool
     overlaps: Sequence[str] = ()  # a sentence for each system that has met the set before
+    is_spelt: bool = False  # whether either's phones are letters, so that CER is compared too
+    rate: str = "WER"
+
+    @cached_property
+    def by_rate(self) -> list["SetPair"]:
+        """This one and, if it is spelt, the same by characters."""
+        if not self.is_spelt:
+            return [self]
+        a, b = (system.by_characters() for system in self.systems)
+        return [self, SetPair(self.name, (a, b), self.tuned, rate="CER")]
 
     @cached_property
     def counts(self) -> dict[str, tuple[Counts, Counts]]:
@@ -63,7 +73,7 @@ class SetPair:
 
     @property
     def difference(self) -> float:
-        """B's WER less A's, in points."""
+        """B's error rate less A's, in points."""
         return self.totals[1].wer - self.totals[0].wer
 
     @cached_property
@@ -137,7 +147,8 @@ def compare(first: Path, second: Path) -> Comparison:
         systems = read_details(first / "details" / name), read_details(second / "details" / name)
         shared = zip(SYSTEMS, (overlap(a["sets"][name]), overlap(b["sets"][name])), strict=True)
         overlaps = [f"{label}'s figure is too low: {text}." for label, text in shared if text]
-        pair = SetPair(name, systems, name in (a["tuned_on"], b["tuned_on"]), overlaps)
+        is_spelt = "cer" in a["sets"][name] | b["sets"][name]
+        pair = SetPair(name, systems, name in (a["tuned_on"], b["tuned_on"]), overlaps, is_spelt)
         if pair.counts:
             sets.append(pair)
         else:

@@ -37,18 +37,10 @@ def comparison_lines(comparison: Comparison, limit: int | None) -> Iterator[str]
 def _set_lines(pair: SetPair, limit: int | None) -> Iterator[str]:
     if pair.restriction:
         yield pair.restriction
-    for label, total in zip(SYSTEMS, pair.totals, strict=True):
-        yield f"{label}  {total}"
-    yield from pair.overlaps
-    yield f"B - A = {pair.difference:+.2f} points. {pair.verdict}"
+    for rated in pair.by_rate:
+        yield from _rate_lines(rated)
     if not pair.changes:
         return
-    for unit, test in pair.tests.items():
-        if test:
-            interval = f"95% interval {test.low:+.2f} to {test.high:+.2f}"
-            yield f"over {test.units} {unit}s: {interval}, {p_value(test.p)}"
-        else:
-            yield f"over {unit}s: too few to test"
     yield pair.tally
     for name in islice(pair.changes, limit):
         first, second = pair.counts[name]
@@ -60,6 +52,19 @@ def _set_lines(pair: SetPair, limit: int | None) -> Iterator[str]:
     if limit is not None and len(pair.changes) > limit:
         yield ""
         yield f"and {len(pair.changes) - limit} more; --all lists them, and so does --html"
+
+
+def _rate_lines(pair: SetPair) -> Iterator[str]:
+    for label, total in zip(SYSTEMS, pair.totals, strict=True):
+        yield f"{label}  {total.line(pair.rate)}"
+    yield from pair.overlaps
+    yield f"B - A = {pair.difference:+.2f} points. {pair.verdict}"
+    for unit, test in pair.tests.items() if pair.changes else ():
+        if test:
+            interval = f"95% interval {test.low:+.2f} to {test.high:+.2f}"
+            yield f"over {test.units} {unit}s: {interval}, {p_value(test.p)}"
+        else:
+            yield f"over {unit}s: too few to test"
 
 
 def _excerpt(columns: Sequence[Column]) -> list[Column]:

@@ -25,9 +25,11 @@ class Plot(NamedTuple):
     image: str | None = None
 
 
-def tuning_plot(grid: Sequence[Sequence[float]], chosen: Weights, tuned_on: str) -> Plot:
-    """A panel for each weight that was tuned. A row of `grid` has the weights, then the WER."""
-    title = "WER against the search's weights"
+def tuning_plot(
+    grid: Sequence[Sequence[float]], chosen: Weights, tuned_on: str, rate: str = "WER"
+) -> Plot:
+    """A panel for each weight that was tuned. A row of `grid` has the weights, then the rate."""
+    title = f"{rate} against the search's weights"
     table = np.array(grid).reshape(-1, len(chosen) + 1)
     points, rates = table[:, :-1], table[:, -1]
     free = [axis for axis, values in enumerate(points.T) if len(set(values)) > 1]
@@ -45,19 +47,19 @@ def tuning_plot(grid: Sequence[Sequence[float]], chosen: Weights, tuned_on: str)
         panel.axvline(
             chosen[axis], color="black", linestyle=":", label=f"chosen: {chosen[axis]:.3g}"
         )
-        panel.set(xlabel=_WEIGHTS[axis], ylabel="WER, %")
+        panel.set(xlabel=_WEIGHTS[axis], ylabel=f"{rate}, %")
         if np.ptp([*best, *rates[line]]) == 0:  # or the axis would magnify nothing, even below 0
             panel.set_ylim(max(best[0] - 1, -0.05), best[0] + 1)
         panel.legend(fontsize="small")
     caption = (
-        f"On the lattices of {tuned_on}. The choice follows the WER averaged over nearby weights,"
-        " so it need not be the lowest point."
+        f"On the lattices of {tuned_on}. The choice follows the {rate} averaged over nearby"
+        " weights, so it need not be the lowest point."
     )
     return Plot(title, caption, _image(figure))
 
 
 def learning_plot(
-    curve: Mapping[str, Floats] | None, settings: MetricSettings, tuned_on: str
+    curve: Mapping[str, Floats] | None, settings: MetricSettings, tuned_on: str, rate: str = "WER"
 ) -> Plot:
     title = "MCE learning curves"
     if curve is None:
@@ -69,8 +71,9 @@ def learning_plot(
     wrong = {"confusions": "frames with the wrong phone", "classes": "queries in the wrong class"}
     caption = (
         f"The training error is the share of {wrong[settings.rivals]} in each step's batch. The"
-        f" held-out error is the WER of the templates alone on {tuned_on}; its lowest checkpoint"
-        " is kept. A flat held-out error at a growing distance means that the metric is drifting."
+        f" held-out error is the {rate} of the templates alone on {tuned_on}; its lowest"
+        " checkpoint is kept. A flat held-out error at a growing distance means that the metric is"
+        " drifting."
     )
     return Plot(title, caption, _image(figure))
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from tbsr.corpus.layouts.kaldi import read_transcripts
 from tbsr.corpus.table import format_table
 from tbsr.report.clips import Clip, clip_name, link
 from tbsr.scoring.columns import Column, kind_of, side_by_side
-from tbsr.scoring.wer import Transcripts
+from tbsr.scoring.wer import Counts, Transcripts, count_utterances, spell_out
 from tbsr.text.reading import read_lines
 
 #: In an experiment's ``details/SET``.
@@ -35,6 +35,12 @@ class Scored:
     genders: Mapping[str, str] = field(default_factory=dict)  # by speaker
     timings: Mapping[str, Sequence[Timing]] = field(default_factory=dict)
     clips: Mapping[str, Clip] = field(default_factory=dict)
+
+    def by_characters(self) -> "Scored":
+        return replace(self, refs=spell_out(self.refs), hyps=spell_out(self.hyps), timings={})
+
+    def counts(self) -> dict[str, Counts]:
+        return count_utterances(self.refs, self.hyps)
 
 
 def write_labels(folder: Path, scored: Scored) -> None:

@@ -10,7 +10,7 @@ from tbsr.pages.rendering import render
 from tbsr.report import phrasing
 from tbsr.report.scored import Scored, columns_of, utterance_data
 from tbsr.scoring.columns import Column, kind_of
-from tbsr.scoring.wer import Counts, count_utterances
+from tbsr.scoring.wer import Counts
 from tbsr.text.words import fold
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class Section(NamedTuple):
     scored: Scored
     interval: Sequence[float]
     diagnosis: Diagnosis | None = None
+    cer_interval: Sequence[float] | None = None  # where CER stands beside WER
 
 
 class Setting(NamedTuple):
@@ -83,10 +84,11 @@ def report_page(
 
 def _summary(section: Section, data: Mapping[str, Any]) -> dict[str, Any]:
     scored = section.scored
-    each = count_utterances(scored.refs, scored.hyps).values()
+    each = scored.counts().values()
     return {
         **section._asdict(),
         "total": sum(each, Counts()),
+        "characters": sum(_character_counts(section).values(), Counts()),
         "utterances": len(each),
         "wrong": sum(counts.errors > 0 for counts in each),
         "speakers": len({scored.speakers[name] for name in scored.refs.keys() & scored.speakers}),
@@ -96,10 +98,16 @@ def _summary(section: Section, data: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _character_counts(section: Section) -> dict[str, Counts]:
+    return section.scored.by_characters().counts() if section.cer_interval else {}
+
+
 def _set_data(section: Section) -> dict[str, Any]:
     systems, diagnosis = [section.scored], section.diagnosis
     aligned = {name: columns_of(name, systems) for name in sorted(section.scored.refs)}
     utterances = [utterance_data(name, systems, columns) for name, columns in aligned.items()]
+    for utterance, counts in zip(utterances, _character_counts(section).values(), strict=False):
+        utterance["characters"] = {"errors": counts.errors, "length": counts.words}
     if diagnosis:
         for utterance in utterances:
             utterance["cause"] = diagnosis.causes.get(utterance["id"])

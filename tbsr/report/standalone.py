@@ -16,7 +16,6 @@ from tbsr.report.scores import Section, Unit, report_page
 from tbsr.runtime.outputs import Ledger, check_output
 from tbsr.runtime.parallel import progress
 from tbsr.scoring.bootstrap import interval
-from tbsr.scoring.wer import count_utterances
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +50,7 @@ def write_report(
         speakers = {key: row.fields("SPEAKER")[0] for key, row in read_table(data).items()}
         _check_covered(scored, speakers, data)
         scored = replace(scored, speakers=speakers)
-    bounds = interval(list(count_utterances(scored.refs, scored.hyps).values()))
+    bounds = interval(list(scored.counts().values()))
     save_page(page, report_page(name, [Section(Path(name).name, scored, bounds)], unit=unit))
 
 

@@ -10,6 +10,7 @@ from tbsr.scoring.wer import Counts, Transcripts, align, count_utterances, perce
 
 #: What stands opposite an inserted or a deleted word.
 GAP = "***"
+SPACE = "<space>"
 
 _SPEAKER_COLUMNS = ("#SENT", "#WORD", "Corr", "Sub", "Ins", "Del", "Err", "S.Err")
 
@@ -42,6 +43,11 @@ def write_details(
     for name, lines in files.items():
         text = "".join(f"{line.rstrip()}\n" for line in lines)
         (folder / name).write_text(text, encoding="utf-8")
+
+
+def character_tokens(texts: Mapping[str, str]) -> Transcripts:
+    """Characters as `write_details` can show them."""
+    return {name: [SPACE if c == " " else c for c in text] for name, text in texts.items()}
 
 
 def _column(ref: str | None, hyp: str | None) -> _Column:

@@ -1,6 +1,7 @@
 // The report on one system.
 const rate = data.unit.rate;
 const only = (row) => row.outputs[0];
+const cer = (rows) => percent(sum(rows, (row) => row.characters.errors), sum(rows, (row) => row.characters.length));
 const adviceOf = (row) => data.advice.find((advice) => advice.key === row.cause);
 // An experiment may have been moved, so only the browser knows where it is.
 const folder = location.protocol === "file:" ? unescapePath(location.pathname).replace(/\/[^/]*$/, "") : ".";
@@ -97,6 +98,7 @@ function groupColumns(groups) {
     rated("Del %", (group) => group.D),
     rated("Sentence error %", (group) => group.wrong),
     { ...counted(`${rate} %`, (group) => group.errors), cell: (group) => barred(group.errors.toFixed(2), group.errors / worst) },
+    ...(groups[0].rows[0].characters ? [rated("CER %", (group) => cer(group.rows))] : []),
   ];
 }
 
@@ -118,6 +120,7 @@ function showReport(set) {
       counted("Del", (row) => only(row).D),
       counted("Errors", (row) => only(row).errors),
       rated(`${rate} %`, (row) => percent(only(row).errors, row.words)),
+      rows.some((row) => row.characters) && rated("CER %", (row) => cer([row])),
       rows.some((row) => only(row).timings) && rated("Confidence", lowest, "Of the least certain word"),
     ],
     sort: "Errors",

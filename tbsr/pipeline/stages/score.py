@@ -1,9 +1,11 @@
-"""Stage 9: word error rates, their details, the experiment's results and its report."""
+"""Stage 9: error rates, their details, the experiment's results and its report."""
 
 import logging
 import shutil
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from tbsr.corpus.layouts.kaldi import read_transcripts
@@ -17,8 +19,8 @@ from tbsr.pipeline.stages import features, search
 from tbsr.report.scored import Scored, write_labels
 from tbsr.runtime.files import read_json, write_json
 from tbsr.scoring.bootstrap import interval
-from tbsr.scoring.details import write_details
-from tbsr.scoring.wer import Counts, count_utterances, percent
+from tbsr.scoring.details import character_tokens, write_details
+from tbsr.scoring.wer import Counts, Transcripts, count_utterances, percent, spell_out
 
 log = logging.getLogger(__name__)
 
@@ -64,11 +66,28 @@ def _score(job: Job, name: str) -> dict[str, Any]:
         "wer": round(total.wer, 2),
         "interval": [round(bound, 2) for bound in interval(each)],
         **asdict(total),
+        **(_characters(folder, references, hypotheses, speakers) if job.task.is_spelt else {}),
         "utterances": len(utterances),
         "overlap": overlap_of(job, name),
         **_summary(list(diagnosis.values())),
         "speech_seconds": sum(map(len, features.load_evaluated(job, name))) / FRAMES_PER_SECOND,
         "unreadable": features.load_unreadable(job, name),
+    }
+
+
+def _characters(
+    folder: Path, references: Transcripts, hypotheses: Transcripts, speakers: Mapping[str, str]
+) -> dict[str, Any]:
+    """The same by characters."""
+    refs, hyps = spell_out(references), spell_out(hypotheses)
+    each = list(count_utterances(refs, hyps).values())
+    total = sum(each, Counts())
+    write_details(folder / "cer_details", character_tokens(refs), character_tokens(hyps), speakers)
+    (folder / "cer").write_text(f"{total.line('CER')}\n", encoding="utf-8")
+    return {
+        "cer_line": total.line("CER"),
+        "cer": round(total.wer, 2),
+        "cer_interval": [round(bound, 2) for bound in interval(each)],
     }
 
 
