@@ -104,11 +104,13 @@ class Orthography:
             spans = [match.span() for match in _WORD.finditer("".join(kinds))]
             if spans and (whole := self._kept_around(part, spans[0][0], spans[-1][1])):
                 yield whole
-            elif self.unspaced:
-                pieces = (p for start, end in spans for p in divided(part[start:end], self.kept))
-                yield from (piece for piece in pieces if "w" in map(self._kind, piece))
             else:
-                yield from (part[start:end] for start, end in spans)
+                yield from (word for start, end in spans for word in self._divided(part[start:end]))
+
+    def _divided(self, run: str) -> list[str]:
+        """Its words, where no spaces part them. A joiner between two goes."""
+        pieces = [*divided(run, self.kept)] if self.unspaced else [run]
+        return [word for piece in pieces for word in self._cached(piece)] if pieces[1:] else pieces
 
     def _kept_around(self, token: str, start: int, end: int) -> str | None:
         """A kept word within its punctuation, as ``U.S.`` is in ``(U.S.),``."""

@@ -11,7 +11,7 @@ _SCRIPT = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}\p{Yi}\p{Tibetan}\p{lb=S
 #: Tibetan's dots after a syllable. They are silent, but no text is written without them.
 TSHEGS = "\u0f0b\u0f0c"
 
-_CHARACTER = regex.compile(rf"(?={_SCRIPT})\X[{TSHEGS}]*|(?:(?!{_SCRIPT})\X)+")
+_CHARACTER = regex.compile(rf"(?={_SCRIPT})\X[\p{{M}}{TSHEGS}]*|(?:(?!{_SCRIPT})\X)+")
 _SPACE = regex.compile(rf"(?<={_SCRIPT}\p{{M}}*) | (?={_SCRIPT})")
 _GAP = regex.compile(rf"(?<={_SCRIPT})( *)(?={_SCRIPT})(?!\p{{M}})")
 _BRACKET = regex.compile(rf"(?<={_SCRIPT})(?=[\[<{{(])|(?<=[\]>}})])(?={_SCRIPT})")
@@ -27,8 +27,10 @@ def is_unspaced(texts: Sequence[str]) -> bool:
     """Whether they are in such a script, and nobody has divided them into words."""
 
     def is_solid(text: str) -> bool:
-        gaps = [] if text.isascii() else _GAP.findall(text)
-        return sum(map(bool, gaps)) < SPACED * len(gaps) and 4 * len(gaps) > len(text)
+        if text.isascii() or 3 * len(regex.findall(_SCRIPT, text)) < len(text):
+            return False
+        gaps = _GAP.findall(text.replace("\N{ZERO WIDTH SPACE}", ""))
+        return sum(map(bool, gaps)) < SPACED * len(gaps)
 
     return sum(len(text) for text in texts if is_solid(text)) > SOLID * sum(map(len, texts))
 
