@@ -9,9 +9,9 @@ from toy_world import WORDS, place_of
 from tbsr.acoustic.scorer import COST_STEP
 from tbsr.decode.lattices.lattice import Lattice, arc_costs
 from tbsr.lang.lexicon import SILENCE
-from tbsr.lang.ngram import step
+from tbsr.lang.ngram import FORBIDDEN, step
 from tbsr.lang.prefix_tree import PAUSE
-from tbsr.lang.pronunciation_probs import endings_of
+from tbsr.lang.ties import TIE
 
 
 def plain_splice(costs, classes, start, end):
@@ -22,32 +22,31 @@ def plain_splice(costs, classes, start, end):
     return COST_STEP * min(first[a] + middle[b] - middle[a] + last[-1] - last[b] for a, b in splits)
 
 
-def cheapest_sentence(world, frames, crossings, weights):
+def cheapest_sentence(world, frames, crossings, weights, vocabulary="closed"):
     """By recursion over (time, context, state of the language model, phones still to say).
 
     ``crossings(t, phone, classes)`` gives the (end, cost) of each way over a phone.
     """
-    ngrams, crossings = world.language.network.ngrams, cache(crossings)
-    endings = list(endings_of(world.language.words, world.lexicon, world.pron_counts))
+    (words, network), crossings = world.language_of(vocabulary), cache(crossings)
+    ngrams, endings = network.ngrams, world.endings[vocabulary]
 
     def beginnings(state, costs):
-        yield weights.lm_weight * costs[1], state, ((SILENCE, 3),), (0, 0)
+        """Within a word, no pause can come."""
+        if not (within := costs[1] >= FORBIDDEN):
+            yield weights.lm_weight * costs[1], state, ((SILENCE, 3),), (0, 0)
         for phones, word, ending_costs in endings:
             cost, after = step(ngrams, state, word)
-            placed = tuple((phone, place_of(n, phones)) for n, phone in enumerate(phones))
-            yield (
-                weights.lm_weight * (cost + costs[0]) + weights.word_penalty,
-                after,
-                placed,
-                ending_costs,
-            )
+            whole = [None] * within + [*phones] + [None] * words[word].endswith(TIE)
+            placed = tuple((p, place_of(n, whole)) for n, p in enumerate(whole) if p is not None)
+            total = weights.lm_weight * (cost + costs[0]) + weights.word_penalty
+            yield total, after, placed, ending_costs
 
     @cache
     def rest(t, left, state, phones, costs):
         (phone, place), *more = phones
         if t == frames:
             return (
-                weights.lm_weight * step(ngrams, state, len(WORDS))[0]
+                weights.lm_weight * step(ngrams, state, len(words))[0]
                 if phone == SILENCE
                 else np.inf
             )

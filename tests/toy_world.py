@@ -17,10 +17,13 @@ from tbsr.corpus.utterance import Utterance
 from tbsr.decode.decoder import Decoder
 from tbsr.frontend.frames import Frames
 from tbsr.frontend.projection import Projection
+from tbsr.lang.kneser_ney import estimate
 from tbsr.lang.language import build_language
 from tbsr.lang.lexicon import SILENCE, Lexicon, Pronunciation
-from tbsr.lang.ngram import compile_ngrams
+from tbsr.lang.ngram import FORBIDDEN, compile_ngrams, compile_sections
+from tbsr.lang.prefix_tree import Ending
 from tbsr.lang.pronunciation_probs import endings_of
+from tbsr.lang.ties import TIE
 from tbsr.runtime.arrays import offsets_of
 from tbsr.runtime.parallel import local_workers
 from tbsr.settings.config import load_settings
@@ -32,6 +35,7 @@ from tbsr.train.metric.descent import initial_metric
 
 PHONES = ("SIL", "SPN", "a", "b", "c", "d")
 WORDS = ("a", "ab", "bad", "cab", "dc", "dd")
+TOKENS = [letter + tie for letter in ("a", "b", "c", "d", "dc") for tie in (TIE, "")]
 DIMENSIONS = 6
 
 
@@ -141,6 +145,27 @@ class World:
             path.write_text(random_arpa())
             words, ngrams = compile_ngrams(path, self.lexicon)
         return build_language(words, ngrams, endings_of(words, self.lexicon, self.pron_counts))
+
+    @cached_property
+    def letters(self):
+        """An open vocabulary, with a bigram of random tokens."""
+        tokens = np.random.default_rng(0).integers(len(TOKENS), size=60)
+        ngrams = compile_sections(*estimate(TOKENS, tokens, np.full(15, 4), 2), TOKENS)
+        return build_language(TOKENS, ngrams, self.endings["open"])
+
+    def language_of(self, vocabulary):
+        return self.letters if vocabulary == "open" else self.language
+
+    @cached_property
+    def endings(self):
+        """By the kind of vocabulary."""
+        tied, last = (-1.0, FORBIDDEN), (-0.8, 0.7)
+        letters = [
+            Ending(tuple(map(PHONES.index, token.strip(TIE))), n, tied if TIE in token else last)
+            for n, token in enumerate(TOKENS)
+        ]
+        words = endings_of(self.language.words, self.lexicon, self.pron_counts)
+        return {"open": letters, "closed": list(words)}
 
     def decoder(self, *assignments):
         same = Projection(np.array([0]), np.eye(DIMENSIONS, dtype="f4"), np.zeros(DIMENSIONS, "f4"))

@@ -20,20 +20,21 @@ def random_costs(world, seed, frames):
     return np.random.default_rng(seed).integers(0, 90, (world.tying.classes, frames), np.uint8)
 
 
-def decode(world, costs, beams):
-    return beam_search(costs, world.tying, world.language.network, WEIGHTS, beams)
+def decode(world, costs, beams, vocabulary="closed"):
+    return beam_search(costs, world.tying, world.language_of(vocabulary).network, WEIGHTS, beams)
 
 
+@pytest.mark.parametrize("vocabulary", ["closed", "open"])
 @pytest.mark.parametrize("seed", range(5))
-def test_the_pass_finds_the_cheapest_sentence(world, seed):
+def test_the_pass_finds_the_cheapest_sentence(world, seed, vocabulary):
     frames = 9 + 3 * seed
     costs = random_costs(world, seed, frames)
 
     def crossings(t, _, classes):
         return [(end, plain_splice(costs, classes, t, end)) for end in range(t + 3, frames + 1)]
 
-    lattice, _ = decode(world, costs, Beams(1e5, 50, 10**6))
-    expected = cheapest_sentence(world, frames, crossings, WEIGHTS)
+    lattice, _ = decode(world, costs, Beams(1e5, 50, 10**6), vocabulary)
+    expected = cheapest_sentence(world, frames, crossings, WEIGHTS, vocabulary)
     assert least_cost(lattice, WEIGHTS) == pytest.approx(expected, abs=0.01)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -82,12 +84,14 @@ def muffled(world, words, seed):
 
 @pytest.mark.parametrize("guide", ["none", "lattice"])
 @pytest.mark.parametrize(("seed", "hmm_weight"), [(0, 0), (1, 0.3), (2, 0.6), (3, 1)])
-def test_the_search_finds_the_cheapest_sentence(world, guide, seed, hmm_weight):
+@pytest.mark.parametrize("vocabulary", ["closed", "open"])
+def test_the_search_finds_the_cheapest_sentence(world, guide, seed, hmm_weight, vocabulary):
     decoder, weights = world.decoder(*UNPRUNED, f"select.guide={guide}"), Weights(4, 3, hmm_weight)
+    decoder = replace(decoder, language=world.language_of(vocabulary))
     frames = muffled(world, ["ab", "a", "dc"], seed)
     evidence = decoder.evidence(*decoder.match(frames))
     crossings = graph_crossings(world, decoder, evidence, hmm_weight)
-    expected = cheapest_sentence(world, len(frames), crossings, weights)
+    expected = cheapest_sentence(world, len(frames), crossings, weights, vocabulary)
     assert least_cost(decoder.search(evidence, weights)[0], weights) == pytest.approx(
         expected, abs=0.05
     )
