@@ -135,7 +135,7 @@ def test_a_users_lexicon_or_language_model_is_of_whole_words(spelt, tmp_path):
     arpa = "\\data\\\nngram 1=2\n\\1-grams:\n-1 mis\n-1 </s>\n\\end\\\n"
     (lm := tmp_path / "lm.arpa").write_text(arpa)
     assert recognised(spelt / "exp/model", UNSEEN[0], lexicon=lexicon) == "Zed"
-    assert recognised(spelt / "exp/model", "mis mus mis", lm=lm) == "mis mis mis"
+    assert recognised(spelt / "exp/model", "mis kangás mis", lm=lm) == "mis mis mis"
 
 
 def test_enrolment_adds_words_and_spelling_statistics(spelt, tmp_path):
