@@ -103,8 +103,8 @@ def _entry(kind: str, span: Span) -> dict[str, Any]:
 
 def _slf(hypothesis: Hypothesis, offset: float) -> Iterator[str]:
     """HTK's Standard Lattice Format. Its scores are natural logarithms: -1/2 of our costs."""
-    lattice, weights, spellings = word_lattice(_alternatives(hypothesis))
-    lm_weight, word_penalty, hmm_weight = weights
+    lattice, spellings = word_lattice(*(kept := _alternatives(hypothesis)))
+    lm_weight, word_penalty, hmm_weight = kept.weights
     yield "VERSION=1.0"
     yield f"UTTERANCE={_escaped(hypothesis.id)}"
     yield f"lmscale={lm_weight / 2:g} prscale={lm_weight / 2:g} wdpenalty={-word_penalty / 2:g}"

@@ -33,11 +33,14 @@ def costs_by_sentence(lattice, weights, spellings):
 def test_a_lattice_of_words_has_the_letters_sentences_at_their_costs(seed, monkeypatch):
     letters = letter_lattice(seed)
     monkeypatch.setattr(spelt_words, "WORDS_A_NODE", 1000)
-    words = spelt_words.word_lattice(letters)
-    assert not any(TIE in word for word in words.spellings)
-    assert costs_by_sentence(*words) == pytest.approx(costs_by_sentence(*letters), abs=0.01)
+    words = spelt_words.word_lattice(*letters)
+    assert not any(TIE in word for word in words[1])
+    assert costs_by_sentence(words[0], WEIGHTS, words[1]) == pytest.approx(
+        costs_by_sentence(*letters), abs=0.01
+    )
     monkeypatch.setattr(spelt_words, "WORDS_A_NODE", 1)
-    assert [*costs_by_sentence(*spelt_words.word_lattice(letters))] == [(*best_words(*letters),)]
+    lattice, spellings = spelt_words.word_lattice(*letters)
+    assert [*costs_by_sentence(lattice, WEIGHTS, spellings)] == [(*best_words(*letters),)]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -47,7 +50,7 @@ def test_an_n_best_list_has_each_sentence_once_however_it_is_spelt(seed):
     assert [tuple(words) for words, _ in letters.n_best(1000)] == sorted(costs, key=costs.get)
 
 
-def test_a_word_spans_its_letters_and_is_as_sure_as_the_weakest():
+def test_a_word_spans_its_letters_and_its_confidence_is_that_of_the_whole_word():
     links = np.array([[0, 1, 1, 2], [1, 2, 2, 3], [0, 1, 2, PAUSE]], np.int32)
     lattice = Lattice(np.array([0, 10, 30, 30]), *links, *np.zeros((4, 4), np.float32))
     assert timed_words(lattice, WEIGHTS, TOKENS) == [("ng", 0.0, 0.3, pytest.approx(0.5))]

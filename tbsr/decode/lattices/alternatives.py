@@ -1,6 +1,7 @@
 """What else may have been said: word confidences and N-best lists, from a lattice."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from tbsr.decode.lattices.lattice import (
     mirrored,
     soft_forward,
 )
+from tbsr.decode.lattices.spelt_words import word_lattice
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.lang.prefix_tree import PAUSE
 from tbsr.lang.ties import joined, word_slices
@@ -51,27 +53,23 @@ def posteriors(lattice: Lattice, costs: Floats) -> Floats:
 
 def timed_words(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> list[Span]:
     """The best path's words. A confidence is the chance that the word is there, on average over
-    its frames, whatever its neighbours and its exact boundaries. A word that is spelt out has the
-    confidence of its weakest letter."""
-    costs = arc_costs(lattice, weights)
-    starts, ends = lattice.times[lattice.sources], lattice.times[lattice.targets]
-    chances, found = posteriors(lattice, costs), []
-    order = np.argsort(lattice.words, kind="stable")
-    ranked = lattice.words[order]
-    for arc in best_path(lattice, costs):
-        if (word := lattice.words[arc]) != PAUSE:
-            same = order[slice(*np.searchsorted(ranked, [word, word + 1]))]
-            shared = np.minimum(ends[same], ends[arc]) - np.maximum(starts[same], starts[arc])
-            confidence = min(float(chances[same] @ shared.clip(0) / (ends[arc] - starts[arc])), 1.0)
-            times = int(starts[arc]) / FRAMES_PER_SECOND, int(ends[arc]) / FRAMES_PER_SECOND
-            found.append(Span(spellings[word], *times, confidence))
-    return [_as_word(found[word]) for word in word_slices([span.text for span in found])]
-
-
-def _as_word(tokens: Sequence[Span]) -> Span:
-    (text,) = joined([token.text for token in tokens])
-    confidence = min(token.confidence or 0.0 for token in tokens)
-    return Span(text, tokens[0].start, tokens[-1].end, confidence)
+    its frames, whatever its neighbours and its exact boundaries."""
+    whole, names = word_lattice(lattice, weights, spellings)
+    starts, ends = whole.times[whole.sources], whole.times[whole.targets]
+    chances, arcs_of = posteriors(whole, arc_costs(whole, weights)), defaultdict(list)
+    for arc, word in enumerate(whole.words.tolist()):
+        if word != PAUSE:
+            arcs_of[names[word]].append(arc)
+    path = best_path(lattice, arc_costs(lattice, weights))
+    path, found = path[lattice.words[path] != PAUSE], []
+    tokens = [spellings[token] for token in lattice.words[path]]
+    for text, word in zip(joined(tokens), word_slices(tokens), strict=True):
+        nodes = [lattice.sources[path[word][0]], lattice.targets[path[word][-1]]]
+        (start, end), same = lattice.times[nodes].tolist(), arcs_of[text]
+        shared = np.minimum(ends[same], end) - np.maximum(starts[same], start)
+        confidence = min(float(chances[same] @ shared.clip(0) / (end - start)), 1.0)
+        found.append(Span(text, start / FRAMES_PER_SECOND, end / FRAMES_PER_SECOND, confidence))
+    return found
 
 
 def sentences(lattice: Lattice, weights: Weights, spellings: Sequence[str]) -> Iterator[Sentence]:

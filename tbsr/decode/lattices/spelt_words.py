@@ -1,72 +1,66 @@
 """From an open vocabulary's lattice of letters to one of words."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
-from tbsr.decode.lattices.alternatives import Alternatives
-from tbsr.decode.lattices.lattice import Lattice, arc_costs, keep_arcs, least_costs
+from tbsr.decode.lattices.lattice import Lattice, Weights, arc_costs, keep_arcs, least_costs
 from tbsr.lang.prefix_tree import PAUSE
 from tbsr.lang.ties import TIE, joined
-from tbsr.runtime.arrays import group_by
+from tbsr.runtime.arrays import group_by, offsets_of
 
 #: The letters spell exponentially many words. So many of the best are kept from each node.
 WORDS_A_NODE = 12
 
 
-def word_lattice(alternatives: Alternatives) -> Alternatives:
-    """Each path costs what it did: a word's lexical cost takes its further letters' penalties."""
-    lattice, weights, spellings = alternatives
-    ties = [*(token.endswith(TIE) for token in spellings), False]  # the last is for a pause
-    tokens, targets = lattice.words.tolist(), lattice.targets.tolist()
-    if not any(ties[token] for token in tokens):
-        return alternatives
+def word_lattice(
+    lattice: Lattice, weights: Weights, spellings: Sequence[str]
+) -> tuple[Lattice, Sequence[str]]:
+    """With its words' spellings. A lattice of whole words stays as it is.
+
+    Each path costs what it did, since a word's lexical cost takes its further letters' penalties.
+    """
+    tokens = ["" if token == PAUSE else spellings[token] for token in lattice.words.tolist()]
+    if not any(token.endswith(TIE) for token in tokens):
+        return lattice, spellings
+    found, names = [*_words(lattice, weights, tokens)], dict[str, int]()
+    texts = (joined([tokens[arc] for arc in arcs])[0] for arcs in found)
+    words = np.array([names.setdefault(text, len(names)) if text else PAUSE for text in texts])
+    arcs, offsets = np.concatenate(found), offsets_of([*map(len, found)])
+    sums = np.add.reduceat(np.array(lattice[4:])[:, arcs], offsets[:-1], axis=1)
+    sums[-1] += (np.diff(offsets) - 1) * weights.word_penalty / (weights.lm_weight or np.inf)
+    sources, targets = lattice.sources[arcs[offsets[:-1]]], lattice.targets[arcs[offsets[1:] - 1]]
+    whole = Lattice(lattice.times, sources, targets, words, *sums)
+    return keep_arcs(whole, np.ones(len(words), bool)), [*names]
+
+
+def _words(lattice: Lattice, weights: Weights, tokens: Sequence[str]) -> Iterator[tuple[int, ...]]:
+    """The arcs of each word that is kept, in the order of their starts. `tokens` are by arc."""
     costs, last = arc_costs(lattice, weights), len(lattice.times) - 1
     _, after = least_costs(lattice, costs)
     detours = (costs + after[lattice.targets] - after[lattice.sources]).tolist()
     order, offsets = group_by(lattice.sources, last)
-    leaving = [arcs.tolist() for arcs in np.split(order, offsets[1:])]
+    leaving, targets = [a.tolist() for a in np.split(order, offsets[1:])], lattice.targets.tolist()
 
-    def words_from(start: int) -> Iterator[tuple[int, ...]]:
-        """The arcs of each, by the cost of the best way on through them."""
-        queue = sorted(
-            (
-                detours[arc],
-                (arc,),
-            )
-            for arc in leaving[start]
-        )
-        done = set()
+    def best_first(start: int) -> Iterator[tuple[int, ...]]:
+        """By the cost of the best way on through them."""
+        queue: list[tuple[float, tuple[int, ...]]]
+        queue, done = sorted((detours[arc], (arc,)) for arc in leaving[start]), set()
         while queue:
             cost, arcs = heapq.heappop(queue)
             if (key := (targets[arcs[-1]], *(tokens[arc] for arc in arcs))) in done:
                 continue
             done.add(key)
-            if not ties[tokens[arcs[-1]]]:
+            if tokens[arcs[-1]].endswith(TIE):
+                for arc in leaving[targets[arcs[-1]]]:
+                    heapq.heappush(queue, (cost + detours[arc], (*arcs, arc)))
+            else:
                 yield arcs
-                continue
-            for arc in leaving[targets[arcs[-1]]]:
-                heapq.heappush(queue, (cost + detours[arc], (*arcs, arc)))
 
-    found, reached = [], {0}
+    reached = {0}
     for node in filter(reached.__contains__, range(last)):
-        for arcs in islice(words_from(node), WORDS_A_NODE):
-            found.append(arcs)
+        for arcs in islice(best_first(node), WORDS_A_NODE):
             reached.add(targets[arcs[-1]])
-    names: dict[str, int] = {}
-    texts = [
-        "".join(joined([spellings[tokens[a]] for a in arcs if tokens[a] != PAUSE]))
-        for arcs in found
-    ]
-    words = np.array([names.setdefault(text, len(names)) if text else PAUSE for text in texts])
-    flat, lengths = np.concatenate(found), np.array([*map(len, found)])
-    ends = lengths.cumsum()
-    hmm, templates, ngram, lexical = np.add.reduceat(
-        np.array(lattice[4:])[:, flat], ends - lengths, axis=1
-    )
-    lexical += (lengths - 1) * weights.word_penalty / (weights.lm_weight or np.inf)
-    nodes = lattice.sources[flat[ends - lengths]], lattice.targets[flat[ends - 1]]
-    whole = Lattice(lattice.times, *nodes, words, hmm, templates, ngram, lexical)
-    return Alternatives(keep_arcs(whole, np.ones(len(words), bool)), weights, [*names])
+            yield arcs

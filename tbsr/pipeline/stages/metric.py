@@ -1,4 +1,4 @@
-"""Stage 5: the class-dependent metric, with MCE stopped by word errors on held-out speakers."""
+"""Stage 5: the class-dependent metric, with MCE stopped by errors on the tuning set."""
 
 import logging
 import math
