@@ -148,7 +148,7 @@ def test_changed_inputs_make_stale_just_what_depends_on_them(exp, run, corpus, t
         ("corpus/annotations/elan.py", ""),
         ("scoring/bootstrap.py", "9"),
         ("lang/kneser_ney.py", "023456789"),
-        ("settings/config.py", ""),
+        ("settings/sections.py", ""),
         ("text/orthography.py", "023456789"),
         ("runtime/outputs.py", "9"),
         ("runtime/cluster/client.py", ""),
