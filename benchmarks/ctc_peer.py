@@ -4,13 +4,15 @@
     python benchmarks/ctc_peer.py EXP --train DIR --dev DIR --test DIR
 
 EXP was run on these folders with an encoder, as far as stage 1, whose frames are read from there.
-The head is one linear layer over the characters and the space. The decoder is lexicon-free, with
-KenLM's reading of a Kneser-Ney n-gram of the training transcripts' characters, so it too can spell
-unseen words. The head's epoch and the decoder's weights are chosen on dev.
+The head has one convolution, since one that saw a frame at a time learnt next to nothing from an
+hour of Mboshi. The decoder is lexicon-free, with KenLM's reading of a Kneser-Ney n-gram
+of the training transcripts' characters, so it too can spell unseen words. The head's epoch and the
+decoder's weights are chosen on dev.
 """
 
 import json
 import time
+import tomllib
 import unicodedata
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
@@ -35,9 +37,10 @@ from tbsr.pipeline.inputs import read_task
 from tbsr.pipeline.task import Inputs
 from tbsr.runtime.arrays import offsets_of
 from tbsr.scoring.wer import characters_of, score, spell_out
-from tbsr.settings.config import load_settings
+from tbsr.settings.config import from_table
 
 BLANK, SPACE = 0, 1
+HIDDEN, CONTEXT = 256, 5
 BATCH, LEARNING_RATE, DROPOUT, CLIP = 6, 1.5e-3, 0.3, 6
 #: The highest that KenLM is built for.
 ORDER = 6
@@ -52,6 +55,20 @@ Search = Callable[[Tensor], Sequence[int]]
 class Speech(NamedTuple):
     frames: list[Tensor]  # (time, width), 50 a second
     words: dict[str, tuple[str, ...]]
+
+
+class Head(nn.Module):
+    """From (time, width) to (time, tokens). A batch is its utterances laid end to end."""
+
+    def __init__(self, width: int, tokens: int) -> None:
+        super().__init__()
+        self.narrow = nn.Sequential(nn.Linear(width, HIDDEN), nn.LayerNorm(HIDDEN), nn.GELU())
+        self.convolution = nn.Conv1d(HIDDEN, HIDDEN, CONTEXT, padding="same")
+        self.output = nn.Sequential(nn.GELU(), nn.Linear(HIDDEN, tokens))
+
+    def forward(self, frames: Tensor) -> Tensor:
+        hidden = self.narrow(frames)
+        return self.output(self.convolution(hidden.T).T if len(frames) else hidden)
 
 
 def read_speech(folder: Path, utterances: Sequence[Utterance]) -> Speech:
@@ -99,13 +116,13 @@ def error_rates(
 def train_head(
     train: Speech, targets: Sequence[Tensor], dev: Speech, alphabet: Sequence[str], epochs: int
 ) -> nn.Module:
-    head = nn.Linear(train.frames[0].shape[1], len(alphabet))
+    head = Head(train.frames[0].shape[1], len(alphabet))
     usable = torch.tensor([n for n, frames in enumerate(train.frames) if len(frames)])
     optimiser = torch.optim.AdamW(head.parameters())
     steps = epochs * len(usable.split(BATCH))
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, steps)
     best_cer, best_head = np.inf, head
-    for _ in range(epochs):
+    for epoch in range(1, epochs + 1):
         for batch in usable[torch.randperm(len(usable))].split(BATCH):
             lengths = [len(train.frames[n]) for n in batch]
             frames = torch.cat([train.frames[n] for n in batch]).float()
@@ -122,7 +139,9 @@ def train_head(
             loss.backward()
             optimiser.step()
             schedule.step()
-        if (cer := error_rates(greedy, emit(head, dev), dev, alphabet)[0]) < best_cer:
+        cer, _ = error_rates(greedy, emit(head, dev), dev, alphabet)
+        print(f"epoch {epoch}: a greedy CER of {cer:.1f} on dev", flush=True)
+        if cer < best_cer:
             best_cer, best_head = cer, deepcopy(head)
     return best_head
 
@@ -168,14 +187,15 @@ def main() -> None:
     parser.add_argument("exp", type=Path)
     for name in ("--train", "--dev", "--test"):
         parser.add_argument(name, type=Path, required=True)
-    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--epochs", type=int, default=15)
     parser.add_argument("--nj", type=int, default=1)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(arguments.nj)
 
     inputs = Inputs([arguments.train], [arguments.dev], [arguments.test])
-    task = read_task(inputs, load_settings(arguments.exp / "settings.toml"))
+    settings = tomllib.loads((arguments.exp / "settings.toml").read_text("utf-8"))
+    task = read_task(inputs, from_table({"prepare": settings["prepare"]}))
     stage = arguments.exp / "stages/1-features"
     sets = {"train": task.train, **task.evaluated}
     train, dev, test = (read_speech(stage / name, part) for name, part in sets.items())
