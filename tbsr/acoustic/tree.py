@@ -61,11 +61,14 @@ def monophone_tying(phones: int) -> Tying:
     return _tabulate(_roots(np.empty(0, int), phones), phones)
 
 
-def grow_trees(values: Floats, units: Ints, phones: int, leaves: int, places: bool = True) -> Tying:
+def grow_trees(
+    values: Floats, units: Ints, phones: int, leaves: int, places: bool = True, ends: bool = False
+) -> Tying:
     """Split, always where the likelihood gains most, until there are `leaves` classes.
 
     `units` has one for each frame, or -1 to leave it out. The trees ask about a phone's
-    neighbours and, with `places`, about its place in the word.
+    neighbours and, with `places`, about its place in the word. With `ends`, the first question is
+    always whether it ends the word.
     """
     seen, statistics = _unit_statistics(values, units)
     left, phone, right, place, position = np.unravel_index(seen, unit_shape(phones))
@@ -93,16 +96,21 @@ def grow_trees(values: Floats, units: Ints, phones: int, leaves: int, places: bo
         else:
             heapq.heappush(queue, (-gains.max(), int(leaf.members[0]), leaf, int(gains.argmax())))
 
-    for root in _roots(roots, phones):
-        consider(root)
-    while queue and len(done) + len(queue) < leaves:
-        _, _, leaf, question = heapq.heappop(queue)
-        side, mask = asked[question]
+    def split(leaf: _Leaf, side: int, mask: Floats) -> None:
         for answer in (mask, 1 - mask):
             contexts = [*leaf.contexts]
             contexts[side] = contexts[side] * answer
             members = leaf.members[answer[sides[side][leaf.members]] > 0]
             consider(_Leaf(leaf.root, members, tuple(contexts)))
+
+    for root in _roots(roots, phones):
+        if ends and root.root // POSITIONS > UNKNOWN:
+            split(root, len(sides) - 1, (np.arange(PLACES) & ENDS).astype(float))
+        else:
+            consider(root)
+    while queue and len(done) + len(queue) < leaves:
+        _, _, leaf, question = heapq.heappop(queue)
+        split(leaf, *asked[question])
     return _tabulate(done + [leaf for _, _, leaf, _ in queue], phones)
 
 

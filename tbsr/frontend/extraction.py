@@ -4,7 +4,7 @@ Recordings may have any length, since their frames wait in a temporary file.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -19,6 +19,7 @@ from tbsr.errors import AudioError, TbsrError
 from tbsr.frontend.cmn import CepstralMean
 from tbsr.frontend.encoders.encoder import Encoder
 from tbsr.frontend.frames import Frames, join
+from tbsr.frontend.learnt_projection import LearntProjection
 from tbsr.frontend.mfcc import MfccFilters, analyse_blocks
 from tbsr.frontend.segments import Segments
 from tbsr.frontend.vad import cut_at_pauses
@@ -37,11 +38,6 @@ class Features(NamedTuple):
     lengths: list[list[int]]  # of each utterance's segments, in frames
     durations: list[float]  # in seconds
     problems: list[str | None]  # why each cannot be read; it then has no segments
-
-    def each(self) -> Iterator[tuple[int, Floats]]:
-        """The number and all the frames of each utterance that has any."""
-        whole = self.segments.joined()
-        return zip(whole.owners(), whole.frames, strict=True)
 
     def in_memory(self, width: int) -> Frames:
         lengths = [*map(sum, self.lengths)]
@@ -63,10 +59,20 @@ class _Analysed(NamedTuple):
 class FrontEnd:
     filters: MfccFilters
     encoder: Encoder | None = None
+    learnt: LearntProjection | None = None
 
     def extract(self, utterances: Sequence[Utterance], read: Reader, workers: Workers) -> Features:
-        """The frames that are projected: the encoder's, or else MFCC."""
-        return self.encode(self.analyse(utterances, read, workers), utterances, read, workers)
+        """The frames that LDA takes: MFCC or an encoder's, through any learnt projection."""
+        mfcc = self.analyse(utterances, read, workers)
+        if not (self.encoder or self.learnt):
+            return mfcc
+        segments: Iterable[Floats] = mfcc.segments.frames
+        if self.encoder:
+            segments = self.encoder.encode(utterances, mfcc.lengths, read, workers)
+        spool = Spool(np.float16)
+        for frames in segments:
+            spool.add(self.learnt.apply(frames) if self.learnt else frames)
+        return mfcc._replace(segments=mfcc.segments._replace(frames=spool))
 
     def analyse(self, utterances: Sequence[Utterance], read: Reader, workers: Workers) -> Features:
         """MFCC with CMN for each speaker, in the segments that VAD finds."""
@@ -85,17 +91,6 @@ class FrontEnd:
             problems.append(problem)
         frames = Computed(lambda segment: spool[segment] - owners[segment].value, len(owners))
         return Features(Segments(frames, [*map(len, lengths)]), lengths, durations, problems)
-
-    def encode(
-        self, mfcc: Features, utterances: Sequence[Utterance], read: Reader, workers: Workers
-    ) -> Features:
-        """Any encoder's frames, in the place of those that `analyse` gave."""
-        if not self.encoder:
-            return mfcc
-        spool = Spool(np.float16)
-        for frames in self.encoder.encode(utterances, mfcc.lengths, read, workers):
-            spool.add(frames)
-        return mfcc._replace(segments=mfcc.segments._replace(frames=spool))
 
 
 def _analyse(filters: MfccFilters, read: Reader, utterance: Utterance) -> _Analysed:

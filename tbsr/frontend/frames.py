@@ -1,6 +1,6 @@
 """A stream of frames for many utterances, and what is done to neighbouring frames."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,11 +42,9 @@ class StoredFrames(NamedTuple):
     path: Path
     offsets: Ints
 
-    @classmethod
-    def create(cls, path: Path, offsets: Ints, width: int) -> "StoredFrames":
-        path.parent.mkdir(exist_ok=True)
-        np.lib.format.open_memmap(path, "w+", np.float16, (int(offsets[-1]), width))
-        return cls(path, offsets)
+    def create(self, width: int) -> None:
+        self.path.parent.mkdir(exist_ok=True)
+        np.lib.format.open_memmap(self.path, "w+", np.float16, (int(self.offsets[-1]), width))
 
     @property
     def lengths(self) -> Ints:
@@ -82,7 +80,19 @@ class Subset:
         return self.whole.of(utterance, part if self.chosen[utterance] else slice(0))
 
 
-Stream = Frames | StoredFrames | Subset
+class Mapped:
+    """Another stream, with a function applied to each utterance when it is asked for."""
+
+    def __init__(self, source: "Stream", function: Callable[[Floats], Floats], width: int) -> None:
+        self.source, self.function, self.width = source, function, width
+        self.lengths: Ints = source.lengths
+        self.offsets: Ints = source.offsets
+
+    def of(self, utterance: int, part: slice = slice(None)) -> Floats:
+        return self.function(self.source.of(utterance, part)).astype(np.float32)
+
+
+Stream = Frames | StoredFrames | Subset | Mapped
 
 
 def join(utterances: Iterable[Floats], lengths: Sequence[int] | Ints, dimensions: int) -> Frames:

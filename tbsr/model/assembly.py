@@ -29,7 +29,7 @@ from tbsr.lang.swapping import (
     with_new_words,
 )
 from tbsr.lang.word_list import read_word_list, warn_of_unsayable
-from tbsr.model.acoustics import load_hmm, load_lda_fmllr
+from tbsr.model.acoustics import load_lda_fmllr, load_learnt_projection, load_scorer
 from tbsr.model.languages import load_language, load_letter_text
 from tbsr.model.parts import Locator, Part, in_folder
 from tbsr.runtime import arrays
@@ -54,18 +54,19 @@ class Components:
 
     def front_end(self, encoder_place: str | None = None) -> FrontEnd:
         """`encoder_place` is where the encoder is now, if it has moved."""
+        encoder = None
         if self.settings.features.encoder:
-            return FrontEnd(self.filters, Encoder.load(self.find(Part.ENCODER), encoder_place))
-        if encoder_place:
+            encoder = Encoder.load(self.find(Part.ENCODER), encoder_place)
+        elif encoder_place:
             raise TbsrError("this model works on MFCC, and takes no encoder")
-        return FrontEnd(self.filters, None)
+        return FrontEnd(self.filters, encoder, load_learnt_projection(self.find, self.settings))
 
     def decoder(self, index: Index | None = None) -> Decoder:
-        hmm = load_hmm(self.find, self.settings.select.hmm)
+        scorer = load_scorer(self.find, self.settings)
         return Decoder(
             load_lda_fmllr(self.find, self.settings),
-            hmm,
-            hmm.tying,
+            scorer,
+            scorer.tying,
             arrays.load(self.find(Part.REDUCTION), Projection),
             arrays.load(self.find(Part.TEMPLATES), Templates),
             index or arrays.load(self.find(Part.INDEX), Index),

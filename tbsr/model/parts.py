@@ -18,6 +18,8 @@ class Part(Enum):
     NGRAMS = "ngrams", "prepare", True
     MFCC_FILTERS = "front_end", "features", False
     ENCODER = "encoder", "features", False  # only if there is one
+    LEARNT_PROJECTION = "network", "project", False  # only if there is one
+    HEADS = "heads", "project", False  # of that network
     PROJECTION = "projection", "project", False  # to the scorer's space
     REDUCTION = "reduction", "project", False  # from there to the templates'
     TYING = "tying", "project", False

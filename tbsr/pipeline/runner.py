@@ -52,6 +52,8 @@ class Run:
     def __post_init__(self) -> None:
         if self.first and self.first.number > self.last.number:
             raise TbsrError(f"{self.first} comes after {self.last}; lower --stage")
+        if self.settings.project.kind == "network" and not self.settings.features.encoder:
+            raise TbsrError("project.kind=network works on an encoder; use --preset multilingual")
         for donor in self.donors:
             if not donor.exists():
                 raise FileError(donor.root, None, "this is no experiment; check --from")

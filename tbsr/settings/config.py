@@ -158,13 +158,19 @@ def _check(name: str, field: Field[Any], value: Any) -> Any:
         raise TbsrError(f"{name} cannot be {value!r}; give true or false")
 
     low, high = field.metadata["range"]
-    kind = options[0] if options else field.type
+    several = tuple[int, ...] in options
+    kind = int if several else options[0] if options else field.type
 
     def fits(number: Any) -> bool:
         return type(number) in (int, kind) and low <= number <= high
 
     wanted = f"a {'whole ' * (kind is int)}number from {low:g} to {high:g}"
-    if get_origin(field.type) is tuple:
+    if several and value != AUTO:
+        numbers = value if isinstance(value, list) else [value]
+        if numbers and all(map(fits, numbers)):
+            return tuple(sorted({*numbers}))
+        wanted += f', a list of those, or "{AUTO}"'
+    elif get_origin(field.type) is tuple:
         if isinstance(value, list) and len(value) == len(options) and all(map(fits, value)):
             return tuple(map(float, value))
         wanted = f"a list of {len(options)} like {list(field.default)}, each {wanted}"  # type: ignore[arg-type]

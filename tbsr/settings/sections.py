@@ -30,7 +30,7 @@ class FeatureSettings:
     bands: int = within(26, 10, 64)
     cepstra: int = within(13, 4, 64)
     encoder: str = ""
-    layer: int | None = within(None, 1, 1000)
+    layer: tuple[int, ...] | None = within(None, 1, 1000)
     width: int = within(128, 16, 4096)
 
 
@@ -48,12 +48,17 @@ class AlignSettings:
 
 @dataclass(frozen=True)
 class ProjectSettings:
+    kind: Literal["lda", "network"] = "lda"
     dimensions: int = within(25, 2, 128)
     hmm_dimensions: int = within(40, 2, 128)
     context: int | None = within(None, 0, 20)
     iterations: int = within(3, 1)
     gaussians: int | None = within(None, 1, 64)
     mce_iterations: int = within(8, 0)
+    # The network.
+    width: int = within(256, 8, 2048)
+    blocks: int = within(3, 1, 24)
+    epochs: int | None = within(None, 1, 10000)
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,7 @@ class MetricSettings:
 class SelectSettings:
     guide: Literal["lattice", "none"] = "lattice"
     hmm: Literal["mce", "ml"] = "mce"
-    # The HMM pass, when it guides.
+    # The first pass, when it guides.
     lm_weight: float = within(28.0, 0, 1000)
     word_penalty: float = within(20.0, -1000, 1000)
     beam: float = within(420.0, 1)

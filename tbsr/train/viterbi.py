@@ -56,6 +56,7 @@ class Trainer:
     settings: AlignSettings
     workers: Workers
     journal: Journal = NO_JOURNAL
+    ends: bool = False  # whether the trees must tell the phones that end words from the others
 
     def __post_init__(self) -> None:
         self._graphs = [transcript_graph(words) for words in self.transcripts]
@@ -85,7 +86,7 @@ class Trainer:
         units = self.visible(alignment).units
         states = self.settings.states or scaled_states(int((units >= 0).sum()))
         growth = self.frames.values, units, self.phones, states, self.settings.word_positions
-        tying = self.journal.once("trees", Tying, lambda: grow_trees(*growth))
+        tying = self.journal.once("trees", Tying, lambda: grow_trees(*growth, self.ends))
         log.info("%d tied states", tying.classes)
 
         def step(alignment: Alignment, _: int) -> Alignment:

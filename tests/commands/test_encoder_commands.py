@@ -31,6 +31,10 @@ def test_without_the_extra_all_else_works(trained, corpus, run_arguments, tmp_pa
     assert not (tmp_path / "exp").exists()
 
 
+def test_a_network_needs_an_encoder(run, tmp_path):
+    assert "works on an encoder" in run(tmp_path / "exp", "--set=project.kind=network").stderr
+
+
 def test_a_model_on_cepstra_takes_no_encoder(trained):
     with pytest.raises(TbsrError, match="works on MFCC"):
         Recognizer.load(trained / "model", encoder="openai/whisper-tiny")
@@ -38,18 +42,33 @@ def test_a_model_on_cepstra_takes_no_encoder(trained):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not find_spec("transformers"), reason="needs the extra 'encoder'")
-def test_an_encoders_model_trains_transcribes_and_enrols(run, corpus, workers, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "layers"),
+    [
+        (["--set=features.layer=3"], [3]),
+        (
+            ["--preset=multilingual", "--set=features.layer=[2,4]", "--set=project.epochs=25"],
+            [2, 4],
+        ),
+    ],
+    ids=["lda", "network"],
+)
+def test_an_encoders_model_trains_transcribes_and_enrols(
+    options, layers, run, corpus, workers, tmp_path
+):
     exp = tmp_path / "exp"
-    done = run(exp, "--set=features.encoder=openai/whisper-tiny", "--set=features.layer=3")
+    done = run(exp, "--set=features.encoder=openai/whisper-tiny", *options)
     assert done.returncode == 0, done.stderr
     assert json.loads((exp / "results.json").read_text())["sets"]["test"]["wer"] < 25
     record = json.loads((exp / "model/encoder/encoder.json").read_text())
-    assert (record["source"]["name"], record["layer"]) == ("openai/whisper-tiny", 3)
+    assert (record["source"]["name"], record["layer"]) == ("openai/whisper-tiny", layers)
 
     test = read_data_dir(corpus / "small/test", need_text=True)
     found = Recognizer.load(exp / "model").transcribe_all(test, workers, alternatives=True)
     lattices = "".join(transcript.format("slf") for transcript in found)
     assert lattices == (exp / "details/test/lattices.slf").read_text()
+    aligned = Recognizer.load(exp / "model").align(test[0].source, text=test[0].words)
+    assert tuple(word.text for word in aligned.words) == test[0].words
     enrol(exp / "model", test[:3], tmp_path / "new", workers)
     explained = Recognizer.load(tmp_path / "new").explain(test[0].source)
     phones = [phone for word in explained.best.words for phone in word.phones]

@@ -50,7 +50,7 @@ def whole_model(folder, samples, layer):
 def test_wav2vec2_gives_its_layer_at_the_times_of_the_cepstra():
     source, folder = find_encoder("facebook/wav2vec2-base-960h")
     frames, expected = (
-        load_network(folder, 2).encode(noise(1), 98),
+        load_network(folder, [2]).encode(noise(1), 98),
         whole_model(folder, noise(1), 2),
     )
     np.testing.assert_allclose(frames[::2], expected[:49], atol=1e-3)
@@ -78,9 +78,32 @@ def test_whisper_on_thirty_seconds_is_its_own_encoder():
 )
 def test_the_family_loads_alike_and_without_the_layers_above(tmp_path, kind, changes):
     network = load_network(save_small(tmp_path, kind, **changes), None)
-    assert network.layer == len(network._adapter.model.encoder.layers) == 2
+    assert network.layers == [len(network._adapter.model.encoder.layers)] == [2]
     expected = whole_model(tmp_path, noise(1), 2)[:49]
     np.testing.assert_allclose(network.encode(noise(1), 98)[::2], expected, atol=1e-3)
+
+
+def test_several_layers_lie_side_by_side():
+    _, folder = find_encoder("openai/whisper-tiny")
+    both, top = (load_network(folder, layers).encode(noise(1), 98) for layers in ([1, 3], [3]))
+    np.testing.assert_array_equal(both[:, 384:], top)
+    assert both.shape == (98, 768)
+
+
+def test_w2v_bert_gives_its_layers_at_the_times_of_the_cepstra(tmp_path):
+    shape = {key: value for key, value in SMALL.items() if "conv" not in key}
+    config = transformers.Wav2Vec2BertConfig(**shape)
+    model = transformers.Wav2Vec2BertModel(config).eval()
+    extractor = transformers.SeamlessM4TFeatureExtractor()
+    model.save_pretrained(tmp_path)
+    extractor.save_pretrained(tmp_path)
+    inputs = extractor(np.pad(noise(1), (0, 320)), sampling_rate=16000, return_tensors="pt")
+    with torch.inference_mode():
+        layers = model(inputs.input_features, output_hidden_states=True).hidden_states
+    network = load_network(tmp_path, [1, 2])
+    expected = torch.cat(layers[1:3], 2)[0, :49]
+    np.testing.assert_allclose(network.encode(noise(1), 98)[::2], expected, atol=0.08)
+    assert np.isfinite(network.encode(np.zeros(720, np.float32), 3)).all()
 
 
 def test_a_moved_encoder_is_accepted_and_another_refused(tmp_path):
@@ -146,7 +169,7 @@ def hub(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("form", ["processor", "shards", "pickled", "pickled long ago"])
 def test_each_form_on_the_hub_gives_the_same_frames(hub, form):
-    expected = load_network(hub, 2).encode(noise(1), 98)
+    expected = load_network(hub, [2]).encode(noise(1), 98)
     model = transformers.Wav2Vec2ForPreTraining.from_pretrained(hub)
     weights = {name: value.clone() for name, value in model.state_dict().items()}
     if form == "processor":
@@ -169,7 +192,7 @@ def test_each_form_on_the_hub_gives_the_same_frames(hub, form):
     if form != "processor":
         (hub / "model.safetensors").unlink()
     source, folder = find_encoder("someone/small")
-    np.testing.assert_array_equal(load_network(folder, 2).encode(noise(1), 98), expected)
+    np.testing.assert_array_equal(load_network(folder, [2]).encode(noise(1), 98), expected)
     assert find_again(source, str(hub)) == hub
 
 
@@ -185,11 +208,11 @@ def test_spare_forms_are_not_fetched_and_leave_the_digest_alone(hub):
 
 def test_a_layer_that_is_not_there_is_an_error(tmp_path):
     with pytest.raises(TbsrError, match="it has 3 layers"):
-        load_network(save_small(tmp_path), 4)
+        load_network(save_small(tmp_path), [4])
     config = json.loads((tmp_path / "config.json").read_text())
     (tmp_path / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 4}))
     with pytest.raises(TbsrError, match=r"its weights lack encoder\.layers\.3"):
-        load_network(tmp_path, 4)
+        load_network(tmp_path, [4])
 
 
 def test_narrowing_keeps_what_varies_together_whatever_the_scales():

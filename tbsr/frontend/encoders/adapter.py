@@ -13,6 +13,8 @@ class Adapter(ABC):
     depth: ClassVar[float]
     #: The weights that a checkpoint may lack.
     unused: ClassVar[tuple[str, ...]]
+    #: Whether its frames hardly change in bfloat16, which is three times as fast.
+    takes_bfloat16: ClassVar[bool] = False
 
     def __init__(self, model: Any, extractor: Any) -> None:
         self.model, self.extractor = model, extractor
@@ -27,5 +29,5 @@ class Adapter(ABC):
         """In samples: the centre of the first frame, and the step to the next."""
 
     @abstractmethod
-    def hidden(self, inputs: Any) -> torch.Tensor:
-        """(frames, width): the top layer, for what the extractor made of one segment."""
+    def hidden(self, inputs: Any) -> list[torch.Tensor]:
+        """(frames, width) of each layer, for what the extractor made of one segment."""

@@ -1,4 +1,4 @@
-"""An encoder as a front end: its frames for segments of speech, narrowed by PCA."""
+"""An encoder as a front end: its frames for segments of speech, perhaps narrowed by PCA."""
 
 import logging
 import operator
@@ -49,14 +49,17 @@ class Encoder:
     def load(cls, folder: Path, place: str | None = None) -> "Encoder":
         """What `save` wrote. The weights come from where they did, or else from `place`."""
         record = read_json(folder / "encoder.json")
-        source = Source(**record["source"])
-        network = load_network(find_again(source, place), record["layer"])
-        return cls(source, network, arrays.load(folder / "narrowing", Projection))
+        source, layers = Source(**record["source"]), np.ravel(record["layer"]).tolist()
+        network, narrowing = load_network(find_again(source, place), layers), folder / "narrowing"
+        return cls(
+            source, network, arrays.load(narrowing, Projection) if narrowing.exists() else None
+        )
 
     def save(self, folder: Path) -> None:
-        assert self.narrowing
-        arrays.save(folder / "narrowing", self.narrowing)
-        record = {"source": self.source._asdict(), "layer": self.network.layer}
+        folder.mkdir()
+        if self.narrowing:
+            arrays.save(folder / "narrowing", self.narrowing)
+        record = {"source": self.source._asdict(), "layer": self.network.layers}
         write_json(folder / "encoder.json", record)
 
     @property
@@ -65,7 +68,7 @@ class Encoder:
 
     def narrowed(self, frames: Floats) -> Floats:
         """At half precision, as an experiment stores them."""
-        return self.narrowing.apply(frames).astype(np.float16) if self.narrowing else frames
+        return (self.narrowing.apply(frames) if self.narrowing else frames).astype(np.float16)
 
     def encode(
         self,
@@ -73,10 +76,11 @@ class Encoder:
         lengths: Sequence[Sequence[int]],
         read: Reader,
         workers: Workers,
+        title: str | None = "encoder",
     ) -> Iterator[Floats]:
         """The frames of each segment, given the lengths of each utterance's segments."""
         rate = self.network.rate
-        with progress("encoder", sum(map(len, lengths))) as bar, workers.local() as local:
+        with progress(title, sum(map(len, lengths))) as bar, workers.local() as local:
             for batch in shards(len(utterances), BATCH):
                 spool = Spool()
 
@@ -101,10 +105,12 @@ def fit_encoder(
     lengths: Sequence[Sequence[int]],
     workers: Workers,
 ) -> Encoder:
-    """The encoder that the settings name, narrowed by the PCA of a sample of this speech."""
+    """The encoder that the settings name, narrowed if need be by the PCA of this speech."""
     source, folder = find_encoder(settings.encoder)
     wide = Encoder(source, load_network(folder, settings.layer))
-    log.info("taking layer %d of %s", wide.network.layer, source.name)
+    log.info("taking layer %s of %s", " and ".join(map(str, wide.network.layers)), source.name)
+    if wide.width <= settings.width:
+        return wide
     order = np.random.default_rng(0).permutation(len(utterances))
     sample = order[offsets_of([sum(lengths[u]) for u in order])[:-1] < PCA_FRAMES].tolist()
     chosen = [utterances[u] for u in sample], [lengths[u] for u in sample]
@@ -116,9 +122,9 @@ def fit_encoder(
     )
 
 
-def load_network(folder: Path, layer: int | None) -> "EncoderNetwork":
+def load_network(folder: Path, layers: Sequence[int] | None) -> "EncoderNetwork":
     """By name, so that a model without an encoder depends on none of its code."""
-    network: EncoderNetwork = import_module(NETWORK).EncoderNetwork(folder, layer)
+    network: EncoderNetwork = import_module(NETWORK).EncoderNetwork(folder, layers)
     return network
 
 

@@ -21,5 +21,9 @@ class Wav2Vec2(Adapter):
         strides = np.cumprod([1, *config.conv_stride])
         return float(1 + strides[:-1] @ np.subtract(config.conv_kernel, 1)) / 2, int(strides[-1])
 
-    def hidden(self, inputs: Any) -> torch.Tensor:
-        return self.model(inputs["input_values"]).last_hidden_state[0]
+    def hidden(self, inputs: Any) -> list[torch.Tensor]:
+        return self._layers(inputs["input_values"])
+
+    def _layers(self, values: torch.Tensor) -> list[torch.Tensor]:
+        output = self.model(values, output_hidden_states=True)
+        return [layer[0] for layer in (*output.hidden_states[1:-1], output.last_hidden_state)]

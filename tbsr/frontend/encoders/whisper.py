@@ -22,11 +22,13 @@ class Whisper(Adapter):
     def timing(self) -> tuple[float, int]:
         return 0.0, 2 * self.extractor.hop_length
 
-    def hidden(self, inputs: Any) -> torch.Tensor:
+    def hidden(self, inputs: Any) -> list[torch.Tensor]:
         """Whisper's own forward pass insists on 30 seconds, however short the speech."""
         model = self.model
         hidden = gelu(model.conv2(gelu(model.conv1(inputs["input_features"])))).transpose(1, 2)
         hidden = hidden + model.embed_positions.weight[: hidden.shape[1]]
+        layers = []
         for layer in model.layers:
             hidden = layer(hidden, None)
-        return model.layer_norm(hidden)[0]
+            layers.append(hidden[0])
+        return [*layers[:-1], model.layer_norm(hidden)[0]]

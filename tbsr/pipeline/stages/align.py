@@ -48,12 +48,14 @@ def load_core(job: Job) -> Subset:
     )
 
 
-def make_trainer(job: Job, frames: Frames) -> Trainer:
+def make_trainer(job: Job, frames: Frames, ends: bool = False) -> Trainer:
     lexicon = prepare.load_lexicon(job)
     said = zip(job.task.train, frames.lengths, strict=True)
     transcripts = [pronounce(u.words or (), lexicon) if length else [] for u, length in said]
     fit, phones = np.array(job.task.fit), len(lexicon.phones)
-    return Trainer(frames, transcripts, fit, phones, job.settings.align, job.workers, job.journal)
+    return Trainer(
+        frames, transcripts, fit, phones, job.settings.align, job.workers, job.journal, ends
+    )
 
 
 def save_alignment(job: Job, frames: Frames, tying: Tying, alignment: Alignment) -> None:

@@ -1,14 +1,17 @@
 """Stage 1: the MFCC of every set, and any encoder's frames."""
 
 import logging
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from itertools import islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from tbsr.corpus.audio.reading import read_blocks
 from tbsr.corpus.utterance import Utterance
 from tbsr.errors import TbsrError
-from tbsr.frontend.encoders.encoder import fit_encoder
+from tbsr.frontend.encoders.encoder import BATCH, Encoder, fit_encoder
 from tbsr.frontend.extraction import Features, FrontEnd, common_rate, read_for_training
 from tbsr.frontend.frames import FRAMES_PER_SECOND, Frames, StoredFrames, Stream
 from tbsr.frontend.mfcc import MfccFilters, design_filters
@@ -18,8 +21,9 @@ from tbsr.pipeline.job import Job
 from tbsr.pipeline.task import TRAIN, is_held_out
 from tbsr.runtime import arrays
 from tbsr.runtime.arrays import Floats, offsets_of
-from tbsr.runtime.files import read_json, write_json
+from tbsr.runtime.files import read_json, share, write_json
 from tbsr.runtime.lazy import Computed
+from tbsr.runtime.parallel import shards
 from tbsr.settings.sections import Settings
 
 log = logging.getLogger(__name__)
@@ -29,11 +33,15 @@ UNREADABLE, SEGMENTS = "unreadable.json", "segments.json"
 LEAST_MINUTES, LEAST_WITH_ENCODER = 5, 2
 
 
+class _Nothing(NamedTuple):
+    pass
+
+
 def run(job: Job) -> None:
     task, settings = job.task, job.settings.features
     filters = design_filters(settings.rate or common_rate(task.train), settings)
     arrays.save(job.part(Part.MFCC_FILTERS), filters)
-    front_end, unreadable = FrontEnd(filters), {}
+    front_end, encoder, unreadable = FrontEnd(filters), None, {}
     for name, utterances in {TRAIN: task.train, **task.evaluated}.items():
         if is_held_out(name):
             continue
@@ -45,14 +53,35 @@ def run(job: Job) -> None:
         if settings.encoder and name == TRAIN:
             encoder = fit_encoder(settings, utterances, mfcc.lengths, job.workers)
             encoder.save(job.part(Part.ENCODER))
-            front_end = FrontEnd(filters, encoder)
-        if front_end.encoder:
-            stored = StoredFrames.create(
-                _encoded(job, name), load_mfcc(job, name).offsets, encoder.width
-            )
-            for number, frames in front_end.encode(mfcc, utterances, read, job.workers).each():
-                stored.write(number, frames)
+        if encoder:
+            _encode(job, name, encoder, utterances, mfcc.lengths)
     write_json(job.out / UNREADABLE, unreadable)
+
+
+def _encode(
+    job: Job,
+    name: str,
+    encoder: Encoder,
+    utterances: Sequence[Utterance],
+    lengths: Sequence[Sequence[int]],
+) -> None:
+    """The frames grow in the journal's folder, so that an interrupted run goes on from them."""
+    assert job.journal.folder
+    stored = StoredFrames(job.journal.folder / f"{name}.npy", load_mfcc(job, name).offsets)
+    batches = shards(len(utterances), BATCH)
+
+    def step(nothing: _Nothing, number: int) -> _Nothing:
+        if not number:
+            stored.create(encoder.width)
+        batch = slice(batches[number].start, batches[number].stop)
+        frames = encoder.encode(utterances[batch], lengths[batch], read_blocks, job.workers, None)
+        for u in batches[number]:
+            if segments := [*islice(frames, len(lengths[u]))]:
+                stored.write(u, np.concatenate(segments))
+        return nothing
+
+    job.journal.iterate(f"encoder, {name}", _Nothing(), step, len(batches), shown=True)
+    share(stored.path, _encoded(job, name))
 
 
 def _list_unreadable(
@@ -103,10 +132,10 @@ def load_evaluated(job: Job, name: str) -> list[Floats]:
     return [*map(load_mfcc(job, name).of, numbers)]
 
 
-def load_segments(job: Job, name: str, every: int = 1) -> Segments:
-    """The frames to project, of every so many utterances of one of `Task.evaluated`."""
+def load_segments(job: Job, name: str, load: Callable[[str], Stream], every: int) -> Segments:
+    """Of every so many utterances of one of `Task.evaluated`. `load` gives a stored set."""
     name, numbers = _stored_as(job, name)
-    lengths, stream = read_json(job.folder("features") / name / SEGMENTS), load_stream(job, name)
+    lengths, stream = read_json(job.folder("features") / name / SEGMENTS), load(name)
     places = [
         (u, slice(*rows)) for u in numbers[::every] for rows in pairwise(offsets_of(lengths[u]))
     ]

@@ -21,7 +21,7 @@ from tbsr.model.assembly import Components
 from tbsr.model.languages import save_open_vocabulary, save_search_network
 from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job, View
-from tbsr.pipeline.stages import features, prepare, project, segment
+from tbsr.pipeline.stages import prepare, project, segment
 from tbsr.pipeline.training_lattices import load_training_lattices, training_folds
 from tbsr.runtime import arrays
 from tbsr.templates.index import Index, build_index
@@ -99,7 +99,7 @@ def _open_vocabulary(job: Job, view: View, metric: SparseMetric, chosen: bool) -
 
 def _judged(job: Job) -> tuple[list[Utterance], Segments]:
     every = math.ceil(len(job.task.tuning) / JUDGED_UTTERANCES)
-    return job.task.tuning[::every], features.load_segments(job, job.task.tuning_name, every)
+    return job.task.tuning[::every], project.load_segments(job, job.task.tuning_name, every)
 
 
 def _initial(job: Job, view: View) -> SparseMetric:

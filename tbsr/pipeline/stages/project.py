@@ -1,4 +1,4 @@
-"""Stage 3: LDA, speaker-adaptive training, and the final GMM-HMM, trained by MCE, in that space."""
+"""Stage 3: any learnt projection, LDA, speaker-adaptive training, and the final GMM-HMM."""
 
 from functools import partial
 from itertools import compress
@@ -8,19 +8,24 @@ import numpy as np
 from tbsr.acoustic.aligned_phones import count_pronunciations
 from tbsr.acoustic.gmm import Mixtures
 from tbsr.acoustic.gmm_fitting import fit_mixtures
+from tbsr.acoustic.network_scorer import Heads
 from tbsr.acoustic.tree import FIRST_SPOKEN, Tying
 from tbsr.acoustic.viterbi import Alignment
-from tbsr.frontend.frames import Frames, Stream
+from tbsr.frontend.frames import Frames, Mapped, Stream, join
 from tbsr.frontend.projection import Projection, fit_projection
+from tbsr.frontend.segments import Segments
 from tbsr.lang.pronunciation_probs import PronunciationCounts
-from tbsr.model.acoustics import GmmKind
+from tbsr.model.acoustics import GmmKind, load_learnt_projection
 from tbsr.model.parts import Part
 from tbsr.pipeline.job import Job, View
-from tbsr.pipeline.stages import align, prepare
+from tbsr.pipeline.stages import align, features, prepare
+from tbsr.pipeline.task import TRAIN
 from tbsr.pipeline.training_lattices import load_training_lattices, save_training_lattices
 from tbsr.runtime import arrays
+from tbsr.runtime.arrays import Floats
 from tbsr.train import lattice_generation
 from tbsr.train.gmm_mce import train_mixtures
+from tbsr.train.network.examples import Examples
 from tbsr.train.sat import Speakers, train_adaptively
 from tbsr.train.viterbi import Trainer, scaled_gaussians
 
@@ -33,10 +38,16 @@ def run(job: Job) -> None:
     tying, alignment = align.load_alignment(job.folder("align"))
     usual = 0 if job.settings.features.encoder else CONTEXT
     context = usual if settings.context is None else settings.context
-    shape = context, max(settings.hmm_dimensions, settings.dimensions)
-    projection = _project(job, Part.PROJECTION, source, tying, alignment, *shape)
-    projected = projection.apply_all(source, job.workers)
-    trainer = align.make_trainer(job, projected._replace(values=np.empty_like(projected.values)))
+    dimensions, heads = max(settings.hmm_dimensions, settings.dimensions), None
+    frames: Stream = source
+    if settings.kind == "network":
+        (frames, heads), context = _learn_projection(job, source, alignment, dimensions), 0
+    projection = _project(job, Part.PROJECTION, frames, tying, alignment, context, dimensions)
+    if heads:
+        arrays.save(job.part(Part.HEADS), heads.after(projection))
+    projected = projection.apply_all(frames, job.workers)
+    empty = projected._replace(values=np.empty_like(projected.values))
+    trainer = align.make_trainer(job, empty, ends=bool(heads))
     speakers = Speakers(projected, [u.speaker for u in job.task.train], job.workers)
     start, few = (tying, alignment, settings.iterations), job.settings.align.gaussians
     tying, alignment, transforms = train_adaptively(
@@ -62,6 +73,18 @@ def run(job: Job) -> None:
         arrays.save(job.part(Part.MIXTURES, view) / "mce", trained)
 
 
+def load_stream(job: Job, name: str = TRAIN) -> Stream:
+    """The frames that LDA takes."""
+    stream = features.load_stream(job, name)
+    learnt = load_learnt_projection(job.locator("final"), job.settings)
+    return Mapped(stream, learnt.apply, learnt.width) if learnt else stream
+
+
+def load_segments(job: Job, name: str, every: int = 1) -> Segments:
+    """The same, of every so many utterances of one of `Task.evaluated`."""
+    return features.load_segments(job, name, partial(load_stream, job), every)
+
+
 def load_tying(job: Job) -> Tying:
     return arrays.load(job.part(Part.TYING), Tying)
 
@@ -76,6 +99,33 @@ def load_pronunciation_counts(job: Job, view: View) -> PronunciationCounts:
     frames, lexicon = load_frames(job), prepare.load_lexicon(job)
     visible = alignment.only(job.visible(view), frames.lengths)
     return count_pronunciations(visible, frames.offsets, tying, job.task.train, lexicon)
+
+
+def _learn_projection(
+    job: Job, source: Stream, alignment: Alignment, dimensions: int
+) -> tuple[Frames, Heads]:
+    """Train and save the network, and give its frames for the training speech."""
+    from tbsr.train.network.training import train_network  # late, since it needs torch
+
+    phones, fit = prepare.load_lexicon(job).phones, np.array(job.task.fit)
+    examples = Examples(source, alignment.only(fit, source.lengths), len(phones))
+    training = dimensions, job.settings.project, job.workers, job.journal
+    learnt, heads = train_network(examples, phones, *training)
+    arrays.save(job.part(Part.LEARNT_PROJECTION), learnt)
+
+    def project(u: int) -> Floats:
+        import os
+
+        random = np.random.default_rng(u)
+        return learnt.apply(
+            source.of(u),
+            (lambda x: examples.perturbed(x, learnt, random))
+            if os.environ.get("PERT")
+            else np.asarray,
+        )
+
+    frames = job.workers.map(project, range(len(fit)), "projecting")
+    return join(frames, source.lengths, dimensions), heads
 
 
 def _project(

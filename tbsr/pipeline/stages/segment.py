@@ -2,6 +2,7 @@
 
 import logging
 
+from tbsr.frontend.frames import Subset
 from tbsr.frontend.projection import Projection
 from tbsr.model.acoustics import load_aligner
 from tbsr.model.parts import Part
@@ -22,7 +23,8 @@ def run(job: Job) -> None:
     # The GMM-HMM that aligns the surplus is blind to held-out speakers, as in earlier stages.
     aligner = load_aligner(job.locator(job.views[0]), job.settings, prepare.load_lexicon(job))
     reduction = arrays.load(job.part(Part.REDUCTION), Projection)
-    surplus = Surplus(job.task.train, align.load_core(job), aligner, reduction, rate, job.workers)
+    core = Subset(project.load_stream(job), align.load_core(job).chosen)
+    surplus = Surplus(job.task.train, core, aligner, reduction, rate, job.workers)
     templates = surplus.added_to(templates, job.settings.segment.examples, job.journal)
     log.info("%d templates, %d frames", len(templates.lengths), len(templates.frames))
     arrays.save(job.part(Part.TEMPLATES), templates)

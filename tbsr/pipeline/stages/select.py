@@ -13,7 +13,7 @@ from tbsr.frontend.frames import Frames, join
 from tbsr.frontend.segments import Segments
 from tbsr.model.assembly import Components
 from tbsr.pipeline.job import Job
-from tbsr.pipeline.stages import features
+from tbsr.pipeline.stages import project
 from tbsr.runtime import arrays
 from tbsr.runtime.arrays import Floats
 from tbsr.runtime.files import read_json, write_json
@@ -28,7 +28,7 @@ def run(job: Job) -> None:
         settings = replace(job.settings, search=SearchSettings())
         decoder = replace(components_for(job, name), settings=settings).decoder()
         speakers, total = [u.speaker for u in utterances], 0
-        adapted = decoder.adapt(features.load_segments(job, name), speakers, job.workers)
+        adapted = decoder.adapt(project.load_segments(job, name), speakers, job.workers)
         segments = list(adapted.frames)
         frames = join(segments, [*map(len, segments)], len(decoder.reduction.matrix))
         arrays.save(job.out / name / "frames", frames)

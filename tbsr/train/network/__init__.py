@@ -1,0 +1,1 @@
+"""Training the learnt projection and its heads."""
