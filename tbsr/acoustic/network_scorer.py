@@ -72,7 +72,8 @@ class NetworkScorer:
         classes = np.arange(self.tying.classes)
         roots = np.searchsorted(self.tying.ranges[..., 1].ravel(), classes, side="right")
         phones, positions = np.divmod(roots, POSITIONS)
-        return _state(phones, np.isin(classes, self.tying.table[..., ENDS, :]), positions)
+        ends = np.isin(classes, self.tying.table[..., ENDS, :]).astype(int)
+        return _state(phones, ends, positions)
 
 
 def states_of(units: Ints, phones: int) -> Ints:
