@@ -34,11 +34,11 @@ class LearntProjection(NamedTuple):
         """For every `STRIDE`th frame of a front end."""
         return ((frames - self.mean) * self.scale).clip(-CLIP, CLIP)
 
-    def apply(self, frames: Floats, perturb: Callable[[Floats], Floats] = np.asarray) -> Floats:
+    def apply(self, frames: Floats) -> Floats:
         """A frame for each of a segment's, at half precision, as a front end stores them."""
         if not len(frames):
             return np.empty((0, self.width), np.float16)
-        hidden = forward(self, perturb(self.inputs(frames[::STRIDE])), _convolve, np.asarray)
+        hidden = forward(self, self.inputs(frames[::STRIDE]), _convolve, np.asarray)
         return interpolated(hidden, np.arange(len(frames)) / STRIDE).astype(np.float16)
 
 

@@ -27,7 +27,7 @@ from tbsr.text.orthography import Orthography
 log = logging.getLogger(__name__)
 
 #: In nats. A letter would otherwise pay a whole word's penalty, and hard ones would be dropped.
-LETTER_BONUS = 1.8
+LETTER_BONUS = 2.8
 
 
 class LetterText(NamedTuple):

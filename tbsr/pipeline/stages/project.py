@@ -22,7 +22,6 @@ from tbsr.pipeline.stages import align, features, prepare
 from tbsr.pipeline.task import TRAIN
 from tbsr.pipeline.training_lattices import load_training_lattices, save_training_lattices
 from tbsr.runtime import arrays
-from tbsr.runtime.arrays import Floats
 from tbsr.train import lattice_generation
 from tbsr.train.gmm_mce import train_mixtures
 from tbsr.train.network.examples import Examples
@@ -103,7 +102,7 @@ def load_pronunciation_counts(job: Job, view: View) -> PronunciationCounts:
 
 def _learn_projection(
     job: Job, source: Stream, alignment: Alignment, dimensions: int
-) -> tuple[Frames, Heads]:
+) -> tuple[Stream, Heads]:
     """Train and save the network, and give its frames for the training speech."""
     from tbsr.train.network.training import train_network  # late, since it needs torch
 
@@ -112,19 +111,7 @@ def _learn_projection(
     training = dimensions, job.settings.project, job.workers, job.journal
     learnt, heads = train_network(examples, phones, *training)
     arrays.save(job.part(Part.LEARNT_PROJECTION), learnt)
-
-    def project(u: int) -> Floats:
-        import os
-
-        random = np.random.default_rng(u)
-        return learnt.apply(
-            source.of(u),
-            (lambda x: examples.perturbed(x, learnt, random))
-            if os.environ.get("PERT")
-            else np.asarray,
-        )
-
-    frames = job.workers.map(project, range(len(fit)), "projecting")
+    frames = job.workers.map(lambda u: learnt.apply(source.of(u)), range(len(fit)), "projecting")
     return join(frames, source.lengths, dimensions), heads
 
 

@@ -73,10 +73,10 @@ class Examples:
         labels = states[aligned_phones(Alignment(units, units), np.array([0]))[0]] // POSITIONS
         count = math.ceil(len(frames) * random.uniform(1 - TIME_WARP, 1 + TIME_WARP))
         rows = ((np.arange(count) + 0.5) * len(frames) / count).astype(int)
-        inputs = self.perturbed(projection.inputs(frames[rows]), projection, random)
+        inputs = self._perturbed(projection.inputs(frames[rows]), projection, random)
         return Example(inputs, states[rows * STRIDE], labels[labels != BLANK])
 
-    def perturbed(self, inputs: Floats, projection: LearntProjection, random: Generator) -> Floats:
+    def _perturbed(self, inputs: Floats, projection: LearntProjection, random: Generator) -> Floats:
         other = projection.inputs(self._strided(random.choice(self.utterances), len(inputs)))
         other *= random.uniform(0, MIXING)
         mixed = inputs + np.resize(other, inputs.shape)
