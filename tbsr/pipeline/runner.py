@@ -107,7 +107,8 @@ class Run:
         path = self.experiment.root / LEXICON
         option = shlex.join(["--lexicon", str(path)])
         if self.experiment.offer_lexicon(self.experiment.folder(STAGES[0]) / path.name):
-            log.info("to correct the pronunciations, edit %s and add %s", path, option)
+            closes = "; that closes the vocabulary, which --rules does not" * self.task.may_be_open
+            log.info("to correct the pronunciations, edit %s and add %s%s", path, option, closes)
         else:
             log.warning("your changes to %s are kept, but not used; add %s", path, option)
 

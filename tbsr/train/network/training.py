@@ -16,7 +16,6 @@ from torch.nn import functional
 
 from tbsr.acoustic.network_scorer import BLANK, Heads
 from tbsr.acoustic.tree import POSITIONS
-from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.frontend.learnt_projection import LearntProjection, forward
 from tbsr.runtime.arrays import Floats, Ints
 from tbsr.runtime.journal import Journal
@@ -25,13 +24,11 @@ from tbsr.runtime.processor import has_bfloat16
 from tbsr.settings.sections import ProjectSettings
 from tbsr.train.network.examples import Examples, dropout_mask
 from tbsr.train.network.outputs import output_parts
+from tbsr.train.network.schedule import BATCH_FRAMES, SHARDS, scaled_epochs, step_size
 
 log = logging.getLogger(__name__)
 
 TAPS = 11
-BATCH_FRAMES, SHARDS = 18 * FRAMES_PER_SECOND, 2
-#: The step size rises for this share of the steps, and then falls as a cosine.
-STEP_SIZE, WARM_UP = 1.5e-3, 0.15
 WEIGHT_DECAY, LONGEST_GRADIENT, DROPOUT = 0.01, 2.0, 0.1
 #: The weight of the frame-wise loss, beside CTC's for each label.
 FRAME_LOSS = 0.3
@@ -43,11 +40,6 @@ class _State(NamedTuple):
     weights: Floats
     exp_avg: Floats
     exp_avg_sq: Floats
-
-
-def scaled_epochs(frames: int) -> int:
-    """50 for ten minutes of speech, and 24 for an hour."""
-    return min(round(50 * (frames / (600 * FRAMES_PER_SECOND)) ** -0.4), 100)
 
 
 def train_network(
@@ -78,7 +70,7 @@ def train_network(
             )
             weights.grad = sum(gradients[1:], gradients[0]) / len(shards)
             torch.nn.utils.clip_grad_norm_(weights, LONGEST_GRADIENT)
-            optimiser.param_groups[0]["lr"] = _step_size((step + 0.5) / (epochs * steps))
+            optimiser.param_groups[0]["lr"] = step_size((step + 0.5) / (epochs * steps))
             optimiser.step()
             total += np.mean(losses) / steps
         log.debug("network, epoch %d: loss %.3f", number + 1, total)
@@ -96,11 +88,6 @@ def train_network(
     )
     heads = Heads(head[:-1], head[-1], examples.log_priors())
     return LearntProjection(*network.standardisation, *layers), heads
-
-
-def _step_size(done: float) -> float:
-    falling = (1 + math.cos(math.pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
-    return STEP_SIZE * (done / WARM_UP if done < WARM_UP else falling)
 
 
 class _Network:
