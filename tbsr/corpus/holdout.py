@@ -13,7 +13,9 @@ MOST_HELD_OUT = 400
 FEWEST_SPEAKERS = 6
 
 
-def hold_out(utterances: Sequence[Utterance], share: float) -> list[Utterance]:
+def hold_out(
+    utterances: Sequence[Utterance], share: float, fewest_speakers: int = FEWEST_SPEAKERS
+) -> list[Utterance]:
     """About this share of the utterances: whole speakers, of each gender in turn.
 
     With few speakers, or none small enough to spare, it is single utterances.
@@ -21,7 +23,7 @@ def hold_out(utterances: Sequence[Utterance], share: float) -> list[Utterance]:
     wanted = min(max(1, round(share * len(utterances))), MOST_HELD_OUT)
     sizes = Counter(u.speaker for u in utterances)
     genders = {u.speaker: u.gender for u in utterances}
-    spare = sorted(sizes) if len(sizes) >= FEWEST_SPEAKERS else []
+    spare = sorted(sizes) if len(sizes) >= fewest_speakers else []
     shuffled = random.Random(0).sample(spare, len(spare))
     by_gender = [[s for s in shuffled if genders[s] == gender] for gender in ("f", "m", None)]
     chosen, total = set(), 0

@@ -8,19 +8,23 @@ from typing import NamedTuple
 
 from tbsr.corpus.audio.duration import estimate_duration
 from tbsr.frontend.encoders.source import CONFIG, PICKLED, SAFETENSORS
+from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.pipeline.runner import Run
 from tbsr.pipeline.task import Task, is_held_out
 from tbsr.runtime.parallel import usable_cores
 from tbsr.runtime.processor import has_bfloat16
+from tbsr.train.network.schedule import SHARDS, scaled_epochs
 
 #: The bytes of the presets' encoders, for which the Hub need not be asked.
 W2V_BERT_SIZE = 2_322_000_000
 SIZES = {"facebook/w2v-bert-2.0": W2V_BERT_SIZE, "facebook/wav2vec2-base-960h": 378_000_000}
 #: w2v-BERT's CPU seconds for a second of audio. Another encoder's are taken to follow its size.
-ENCODER_COST_BFLOAT16, ENCODER_COST_FLOAT32 = 0.15, 0.45
+ENCODER_COST_BFLOAT16, ENCODER_COST_FLOAT32 = 0.19, 0.55
 #: The CPU seconds of all the later stages for a second of training speech, and their shares of it.
-TRAINING_COST = 0.15
+TRAINING_COST = 0.1
 SHARES = {"align": 0.1, "project": 0.4, "metric": 0.25, "select": 0.15, "search": 0.1}
+#: The same for an epoch of any network.
+EPOCH_COST = 0.007
 HUB_TIMEOUT = 5
 
 
@@ -40,8 +44,13 @@ def forecast(run: Run) -> Iterator[str]:
         yield f"this run will download {encoder} ({size}) into Hugging Face's cache"
     if seconds := cpu_seconds(run.task, stages, weights.size or W2V_BERT_SIZE):
         cores = min(run.jobs or usable_cores(), usable_cores())
+        seconds /= cores
+        if "project" in stages and run.settings.project.kind == "network":
+            speech = estimate_duration(run.task.train)
+            epochs = run.settings.project.epochs or scaled_epochs(round(speech * FRAMES_PER_SECOND))
+            seconds += EPOCH_COST * epochs * speech / min(cores, SHARDS)
         yield (
-            f"this run will take about {_format_time(seconds / cores)} on "
+            f"this run will take about {_format_time(seconds)} on "
             f"{cores} core{'s' * (cores > 1)}, or less with a GPU"
         )
 

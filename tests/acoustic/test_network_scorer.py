@@ -42,7 +42,7 @@ def test_spikes_between_blanks_are_recognised_with_their_word_breaks(world, tyin
     frames = np.array([[0, 0, label, label, 0, 0] for label in [0, *labels, 0]]).ravel()
     heads = Heads(12 * np.eye(LABELS, OUTPUTS), np.zeros(OUTPUTS), np.zeros(LABELS * POSITIONS))
     costs = NetworkScorer(tying, heads).state_costs(np.eye(LABELS)[frames])
-    weights = Weights(20.0, 0.0, 1.0)
+    weights = Weights(8.0, 0.0, 1.0)
     lattice, _ = beam_search(costs, tying, world.language.network, weights, Beams(500.0, 0.0, 99))
     assert list(best_words(lattice, weights, world.language.words)) == sentence
 

@@ -159,9 +159,10 @@ def test_a_users_sets_take_the_place_of_a_recipes(calls):
 @pytest.mark.parametrize("name", ["mboshi", "tusom"])
 def test_a_field_recipe_takes_a_part_and_the_multilingual_preset_or_another(calls, name):
     prepared, usual = calls(f"{name}/run.sh --corpus . --minutes=10").splitlines()
-    assert parse(prepared).minutes == 10
+    assert prepared.startswith(f"prepare {name} . ") and prepared.endswith("--minutes 10")
     assert f"exp/{name}_10min --dev" in usual and usual.endswith("--preset multilingual")
-    changed = parse(calls(f"{name}/run.sh --corpus . --preset cepstra --lm big").splitlines()[1])
+    line = f"{name}/run.sh --corpus . --exp e --preset cepstra --lm big"
+    changed = parse(calls(line).splitlines()[1])
     assert (changed.preset, changed.lm, changed.dev[0].name) == ("cepstra", Path("big"), "dev")
 
 

@@ -45,8 +45,8 @@ def said(tmp_path):
         utterances = [Utterance(f"{name}{n}", str(audio), "s", words=("wó",)) for n in range(count)]
         write_data_dir(tmp_path / name, utterances)
 
-    def sentences(encoder=W2V_BERT, **options):
-        settings = load_settings(None, [f'features.encoder="{encoder}"'])
+    def sentences(encoder=W2V_BERT, *changes, **options):
+        settings = load_settings(None, [f'features.encoder="{encoder}"', *changes])
         task = read_task(Inputs([tmp_path / "train"], tests=[tmp_path / "test"]), settings)
         run = Run(task, settings, Experiment(tmp_path / "exp"), **options)
         return "\n".join(forecast.forecast(run))
@@ -61,6 +61,13 @@ def test_the_time_follows_the_audio_the_cores_and_the_processor(said, monkeypatc
     assert said(jobs=64) == said()
     monkeypatch.setattr(forecast, "has_bfloat16", lambda: False)
     assert "about 1.7 hours on 2 cores" in said(jobs=2)
+
+
+def test_a_network_adds_its_epochs_on_at_most_two_cores(said, monkeypatch):
+    monkeypatch.setattr(forecast, "EPOCH_COST", 0.05)
+    network = W2V_BERT, "project.kind=network", "project.epochs=10"
+    assert "about 72 minutes" in said(*network, jobs=1)  # 42 + 60 * 10 * 0.05
+    assert "about 29 minutes" in said(*network, jobs=3)  # 42 / 3 + 30 / 2
 
 
 def test_only_the_stages_that_will_run_count(said, monkeypatch):

@@ -47,7 +47,7 @@ def test_any_assignment_is_refused_by_name_or_survives_being_recorded(
             r"toml:4: search.beam cannot be True; give a number",
         ),
         ("\n[serach]\nlm_weight = 1", r"toml:3: .* did you mean search.lm_weight\?"),
-        ("kind = 'euclidean'", r"toml:1: .* did you mean metric.kind\?"),
+        ("kind = 'euclidean'", r"toml:1: .* did you mean project.kind or metric.kind\?"),
         ("metric.kind = 'cosine'", "toml:1: .* choose from euclidean, mahalanobis"),
         ("[align]\nstates = 1.5", 'toml:2: .* a whole number .* or "auto"'),
         ("[adapt]\nenabled = 0", "toml:2: .* give true or false"),

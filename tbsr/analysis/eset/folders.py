@@ -69,7 +69,7 @@ def _single_words(folder: Path, typed: Sequence[Utterance]) -> list[Utterance]:
 def _split(folder: Path, utterances: list[Utterance]) -> Folders:
     """Hold some out, but never all that there is of a word."""
     by_word = sorted(utterances, key=_word)  # so that evenly spaced ones are of every word
-    chosen = {u.id for u in hold_out(by_word, HELD_OUT_SHARE)}
+    chosen = {u.id for u in hold_out(by_word, HELD_OUT_SHARE, fewest_speakers=3)}
     trained = {_word(u) for u in utterances if u.id not in chosen}
     test = [u for u in utterances if u.id in chosen and _word(u) in trained]
     if not test:
