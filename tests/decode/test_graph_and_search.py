@@ -161,6 +161,12 @@ def test_tuning_leans_toward_the_model_that_is_right():
     assert tuned.weights.hmm_weight < 0.43
 
 
+def test_tuning_leaves_the_templates_a_say():
+    lattice, said = rivals([0, 1], [30, 0], [1, 1]), References([["a"]] * 40)
+    tuned = tune([lattice] * 40, said, ["a", "b"], Weights(20, 10, 0.8), SearchSettings())
+    assert max(row[2] for row in tuned.grid) == 0.9 >= tuned.weights.hmm_weight
+
+
 def test_a_long_utterance_is_cut_in_its_pauses():
     cepstra = np.ones((LONGEST_SEGMENT + 900, 1), np.float32)
     cepstra[1500:1560] = cepstra[3300:3360] = cepstra[::20] = -5

@@ -29,6 +29,8 @@ SEARCHES = 2
 LM_FACTORS = 1.1 ** np.arange(-5, 6)
 PENALTY_STEPS = 10.0 * np.arange(-4, 5)
 HMM_STEPS = 0.1 * np.arange(-3, 4)
+#: Tuning never silences the templates, so that every decision rests on recordings.
+MOST_HMM_WEIGHT = 0.9
 #: A move this long must save so many errors, or a small tuning set would be followed too far.
 LONG_MOVE, MOVE_ERRORS = Weights(10.0, 40.0, 0.3), 2
 
@@ -82,7 +84,7 @@ def tune(
     ranges = (
         (start.lm_weight * LM_FACTORS).round(6),
         start.word_penalty + PENALTY_STEPS,
-        shares[(shares >= 0) & (shares <= 1)],
+        shares[(shares >= 0) & (shares <= MOST_HMM_WEIGHT)],
     )
     axes = [
         values.tolist() if free else [fixed]
