@@ -16,6 +16,7 @@ from tbsr.acoustic.tree import FIRST_SPOKEN
 from tbsr.acoustic.viterbi import Alignment
 from tbsr.corpus.audio.reading import read_blocks
 from tbsr.corpus.utterance import Utterance, save_utterances
+from tbsr.decode.lattices.lattice import Weights
 from tbsr.enrol.accent import class_offsets, shifted
 from tbsr.enrol.banking import extended_index
 from tbsr.enrol.vocabulary import extended_lexicon
@@ -37,10 +38,13 @@ from tbsr.runtime.arrays import Floats
 from tbsr.runtime.files import write_json
 from tbsr.runtime.outputs import check_new_folder, new_folder
 from tbsr.runtime.parallel import Workers
-from tbsr.templates.database import cut_templates
+from tbsr.templates.database import Templates, cut_templates
 from tbsr.text.orthography import save_orthography
 
 log = logging.getLogger(__name__)
+
+#: A network's weight is multiplied by the old templates' share of the speech, to this power.
+NETWORK_DECAY = 0.4
 
 
 class _Speech(NamedTuple):
@@ -85,7 +89,16 @@ def enrol(
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(model / name, folder / name)
         old.check_unchanged()
-        write_manifest(folder, old.settings, old.weights)
+        write_manifest(folder, old.settings, _weights(old, speech))
+
+
+def _weights(old: Model, speech: _Speech) -> Weights:
+    """A network learns nothing from the new speech, so the templates get more say."""
+    if old.settings.project.kind != "network":
+        return old.weights
+    before = len(arrays.load(old.find(Part.TEMPLATES), Templates).frames)
+    share = before / (before + len(speech.frames.values))
+    return old.weights._replace(hmm_weight=old.weights.hmm_weight * share**NETWORK_DECAY)
 
 
 def _align(

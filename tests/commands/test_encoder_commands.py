@@ -9,6 +9,7 @@ import pytest
 from tbsr import Recognizer, TbsrError
 from tbsr.corpus.inputs import read_data_dir
 from tbsr.enrol.enrolment import enrol
+from tbsr.model.manifest import Model
 
 WITHOUT_TORCH = """
 import sys
@@ -70,6 +71,8 @@ def test_an_encoders_model_trains_transcribes_and_enrols(
     aligned = Recognizer.load(exp / "model").align(test[0].source, text=test[0].words)
     assert tuple(word.text for word in aligned.words) == test[0].words
     enrol(exp / "model", test[:3], tmp_path / "new", workers)
+    before, after = (Model(path).weights.hmm_weight for path in (exp / "model", tmp_path / "new"))
+    assert (after < before) == ("--preset=multilingual" in options)
     explained = Recognizer.load(tmp_path / "new").explain(test[0].source)
     phones = [phone for word in explained.best.words for phone in word.phones]
     assert test[0].id in {match.clip.id for phone in phones for match in phone.matches}
