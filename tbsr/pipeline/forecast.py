@@ -1,13 +1,12 @@
 """What a run with an encoder will download, and about how long it will take."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
 from tbsr.corpus.audio.duration import estimate_duration
-from tbsr.frontend.encoders.source import CONFIG, PICKLED, SAFETENSORS
+from tbsr.frontend.encoders.source import CONFIG, PICKLED, SAFETENSORS, local_folder
 from tbsr.frontend.frames import FRAMES_PER_SECOND
 from tbsr.pipeline.runner import Run
 from tbsr.pipeline.task import Task, is_held_out
@@ -42,11 +41,11 @@ def forecast(run: Run) -> Iterator[str]:
     if weights.must_download:
         size = _format_size(weights.size) if weights.size else "of unknown size"
         yield f"this run will download {encoder} ({size}) into Hugging Face's cache"
-    if seconds := cpu_seconds(run.task, stages, weights.size or W2V_BERT_SIZE):
+    speech = estimate_duration(run.task.train) if stages & {"features", *SHARES} else 0
+    if seconds := _cpu_seconds(run.task, speech, stages, weights.size or W2V_BERT_SIZE):
         cores = min(run.jobs or usable_cores(), usable_cores())
         seconds /= cores
         if "project" in stages and run.settings.project.kind == "network":
-            speech = estimate_duration(run.task.train)
             epochs = run.settings.project.epochs or scaled_epochs(round(speech * FRAMES_PER_SECOND))
             seconds += EPOCH_COST * epochs * speech / min(cores, SHARDS)
         yield (
@@ -55,10 +54,8 @@ def forecast(run: Run) -> Iterator[str]:
         )
 
 
-def cpu_seconds(task: Task, stages: Collection[str], encoder_size: int) -> float:
-    if not {"features", *SHARES}.intersection(stages):
-        return 0
-    training = estimate_duration(task.train)
+def _cpu_seconds(task: Task, training: float, stages: Collection[str], encoder_size: int) -> float:
+    """`training` is the seconds of training speech."""
     seconds = training * TRAINING_COST * sum(SHARES.get(stage, 0) for stage in stages)
     if "features" in stages:
         others = [part for name, part in task.evaluated.items() if not is_held_out(name)]
@@ -72,8 +69,7 @@ def find_weights(encoder: str) -> Weights:
     """Without fetching anything. A wrong name is left for the stage that loads it to report."""
     from huggingface_hub import try_to_load_from_cache
 
-    folder = Path(os.path.expanduser(encoder))  # noqa: PTH111  (Path's raises on an unknown user)
-    if folder.is_dir() or folder.is_absolute() or encoder.startswith("."):
+    if folder := local_folder(encoder):
         return Weights(_size_in(folder), False)
     try:
         cached = try_to_load_from_cache(encoder, CONFIG)

@@ -47,13 +47,13 @@ def require_libraries() -> None:
 def find_encoder(name: str, revision: str | None = None) -> tuple[Source, Path]:
     """The encoder and its folder. One from the Hub is fetched into the usual cache."""
     require_libraries()
-    if (folder := _as_folder(name)).is_dir():
-        name, revision = str(folder.resolve()), None
-    elif folder.is_absolute() or name.startswith("."):
-        raise FileError(name, None, "there is no such folder; check the encoder's path")
-    else:
+    if not (folder := local_folder(name)):
         folder = _fetch(name, revision)
         revision = folder.name
+    elif folder.is_dir():
+        name, revision = str(folder.resolve()), None
+    else:
+        raise FileError(name, None, "there is no such folder; check the encoder's path")
     if not (folder / CONFIG).is_file():
         raise FileError(name, None, "found no config.json; name a Hugging Face speech encoder")
     if not _files(folder, [EXTRACTOR, PROCESSOR]):
@@ -84,7 +84,8 @@ def local_digest(name: str) -> str:
     if not name:
         return "none"
     require_libraries()
-    files = _digest(folder, PROCESSOR) if (folder := _as_folder(name)).is_dir() else None
+    folder = local_folder(name)
+    files = _digest(folder, PROCESSOR) if folder and folder.is_dir() else None
     return digest([files, code_digest([file_of(NETWORK)])])
 
 
@@ -92,8 +93,10 @@ def has_safetensors(folder: Path) -> bool:
     return any(path.suffix == ".safetensors" for path in _files(folder, SAFETENSORS))
 
 
-def _as_folder(name: str) -> Path:
-    return Path(os.path.expanduser(name))  # noqa: PTH111  (Path's own raises on an unknown user)
+def local_folder(name: str) -> Path | None:
+    """The folder that a name means, which may be missing, or None for a name on the Hub."""
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111  (Path's own raises on an unknown user)
+    return folder if folder.is_dir() or folder.is_absolute() or name.startswith(".") else None
 
 
 def _weights(folder: Path) -> list[Path]:
