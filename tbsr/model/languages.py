@@ -19,8 +19,7 @@ def save_open_vocabulary(folder: Path, language: Language, text: LetterText) -> 
     find, network = in_folder(folder), language.network
     arrays.save(folder / TEXT, text)
     arrays.save(find(Part.NGRAMS), network.ngrams)
-    arrays.save(find(Part.PREFIX_TREE), network.tree)
-    arrays.save(find(Part.LM_LOOKAHEAD), network.lookahead)
+    _save_prefix_tree(find, network)
     write_json(find(Part.WORDS), language.words)
 
 
@@ -39,6 +38,10 @@ def save_search_network(
     find: Locator, network: SearchNetwork, pron_counts: PronunciationCounts
 ) -> None:
     """All but its n-grams."""
+    _save_prefix_tree(find, network)
+    save_pronunciation_counts(find(Part.PRONUNCIATION_COUNTS), pron_counts)
+
+
+def _save_prefix_tree(find: Locator, network: SearchNetwork) -> None:
     arrays.save(find(Part.PREFIX_TREE), network.tree)
     arrays.save(find(Part.LM_LOOKAHEAD), network.lookahead)
-    save_pronunciation_counts(find(Part.PRONUNCIATION_COUNTS), pron_counts)
