@@ -89,8 +89,9 @@ def _open_vocabulary(job: Job, view: View, metric: SparseMetric, chosen: bool) -
     sentences = chain([job.task.lexicon_setup.listed], prepare.lm_sentences(job, view))
     language, text = components.speller.language(sentences)
     if not chosen:
-        decoder = components.decoder(_index(job, view, metric))
-        chosen = wanted == "open" or prefers_open(decoder, language, *_judged(job), job.workers)
+        chosen = wanted == "open" or prefers_open(
+            components.decoder(_index(job, view, metric)), language, *_judged(job), job.workers
+        )
         log.info("the vocabulary is %s", "open" if chosen else "closed; see prepare.vocabulary")
     if chosen:
         save_open_vocabulary(job.part(Part.OPEN_VOCABULARY, view), language, text)
